@@ -1,0 +1,74 @@
+// A counter and a log line are two witnesses of one event. If they disagree, neither can be trusted.
+import { validate, wholeNumber } from '../input/validate.ts';
+import type { CallSite } from '../logs/call-site.ts';
+import type { LogPattern } from '../logs/log-line.ts';
+import { DeadlineError } from '../logs/waiter.ts';
+import type { Corroboration } from './checks.ts';
+import { awaitValue } from './expectation.ts';
+import type { Meter } from './observer.ts';
+import { mismatch } from './verdict.ts';
+import type { WindowContext } from './window.ts';
+
+export class OpenCorroboration {
+  readonly face: Corroboration;
+  /** Resolves once both starting points are taken. The subject must not be called before. */
+  readonly ready: Promise<[counter: Meter, log: Meter]>;
+  readonly #context: WindowContext;
+  #site: CallSite = {};
+
+  constructor(context: WindowContext, series: string, pattern: LogPattern) {
+    const { ledger, observer } = context;
+    this.#context = context;
+    this.ready = ledger.track(async (site) => {
+      this.#site = site;
+      const start = await observer.observe();
+      return [observer.meter(series, start), observer.meter(pattern, start)];
+    });
+    this.face = { total: (count) => ledger.track((site) => this.#total(count, site)) };
+  }
+
+  async #total(expected: number, site: CallSite): Promise<void> {
+    const { ledger, observer, waiter } = this.#context;
+    validate(wholeNumber(0), expected, 'the total');
+    const [counter, log] = await this.ready;
+    for (const meter of [counter, log]) {
+      const expectation = {
+        name: `the total of ${meter.name}`,
+        expected,
+        read: () => meter.read(),
+        onlyRises: true,
+        site,
+      };
+      await awaitValue(expectation, observer, waiter);
+    }
+    // Two zeros have no control, so they earn nothing.
+    if (expected > 0) ledger.held(`${counter.name} and ${log.name} total ${expected}`);
+  }
+
+  async close(): Promise<void> {
+    const { ledger, observer, waiter } = this.#context;
+    const [counter, log] = await this.ready;
+    try {
+      // A logger may buffer, so the log is given until the deadline to catch up.
+      await waiter.until('agreement', async () => (await observer.observe()) && log.read() >= counter.read());
+    } catch (error) {
+      if (!(error instanceof DeadlineError)) return ledger.enterError(error, this.#site);
+    }
+    log.stop();
+    const record = { series: counter.name, pattern: log.name, counter: counter.read(), log: log.read() };
+    const earlier = ledger.corroborations.find(
+      ({ series, pattern }) => series === record.series && pattern === record.pattern,
+    );
+    if (earlier) Object.assign(earlier, { counter: earlier.counter + record.counter, log: earlier.log + record.log });
+    else ledger.corroborations.push(record);
+
+    if (record.counter !== record.log) {
+      const message = `${counter.name} and ${log.name} disagree`;
+      ledger.enterError(mismatch(message, `${record.counter} in the log, as counted`, String(record.log)), this.#site);
+    } else if (record.counter > 0) {
+      ledger.held(`${counter.name} and ${log.name} agree on ${record.counter}`);
+    } else {
+      this.#context.onNegative(counter.name, () => counter.hasEverMoved());
+    }
+  }
+}

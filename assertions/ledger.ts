@@ -1,0 +1,132 @@
+// What a scenario has proved and what it has found. A finding is entered here before it is thrown,
+// so neither a missing `await` nor a `catch` can lose it.
+import { callSite, type CallSite } from '../logs/call-site.ts';
+import type { Timeline, TimelineEvent } from '../logs/timeline.ts';
+import { findingOf, type Finding } from './verdict.ts';
+
+export interface ControlRecord {
+  control: string;
+  times: number;
+}
+
+export interface CorroborationRecord {
+  series: string;
+  pattern: string;
+  counter: number;
+  log: number;
+}
+
+const KEPT_FINDINGS = 20;
+const KEPT_NAMES = 200;
+
+export class Ledger {
+  checks = 0;
+  cycle: number | undefined;
+  /** Until the subject is exercised, a stray error means that it never started, not that it failed. */
+  exercised = false;
+  readonly findings: Finding[] = [];
+  readonly corroborations: CorroborationRecord[] = [];
+  readonly notes = new Set<string>();
+  /** The timeline as it stood at the first finding, before teardown added to it. */
+  timelineAtHalt: TimelineEvent[] | undefined;
+  /** Resolves at the first finding. What a scenario does after one would only be its echo. */
+  readonly halted: Promise<void>;
+  readonly #timeline: Timeline;
+  readonly #controls = new Map<string, number>();
+  readonly #pending = new Set<Promise<unknown>>();
+  readonly #entered = new WeakSet<object>();
+  #halt = (): void => {};
+  #sealed = false;
+
+  constructor(timeline: Timeline) {
+    this.#timeline = timeline;
+    this.halted = new Promise((resolve) => (this.#halt = resolve));
+  }
+
+  get controls(): ControlRecord[] {
+    return [...this.#controls].map(([control, times]) => ({ control, times }));
+  }
+
+  held(description: string, { isControl = false } = {}): void {
+    this.checks++;
+    this.exercised = true;
+    this.#timeline.record('check', `${isControl ? 'control' : 'held'}: ${description}`);
+    if (isControl && (this.#controls.size < KEPT_NAMES || this.#controls.has(description))) {
+      this.#controls.set(description, (this.#controls.get(description) ?? 0) + 1);
+    }
+  }
+
+  note(text: string): void {
+    if (this.notes.size < KEPT_NAMES) this.notes.add(text);
+  }
+
+  enter(finding: Finding): void {
+    if (this.#sealed || this.findings.length >= KEPT_FINDINGS) return;
+    this.findings.push({ cycle: this.cycle, ...finding });
+    if (this.timelineAtHalt) return;
+    this.#timeline.record('check', `${finding.verdict}: ${finding.message}`);
+    this.timelineAtHalt = this.#timeline.tail();
+    this.#halt();
+  }
+
+  /** An error is entered once, however many callers it passes through. */
+  enterError(error: unknown, site?: CallSite, context = ''): void {
+    if (typeof error === 'object' && error !== null) {
+      if (this.#entered.has(error)) return;
+      this.#entered.add(error);
+    }
+    const finding = findingOf(error, this.exercised ? 'fail' : 'error', site);
+    this.enter({ ...finding, message: context + finding.message });
+  }
+
+  /** Throws, without a further finding, if there is one already. */
+  stopIfHalted(): void {
+    if (this.findings.length === 0) return;
+    const error = new Error('the scenario has stopped');
+    this.#entered.add(error);
+    throw error;
+  }
+
+  /** Later findings are dropped: they come from tearing down a scenario that has already stopped. */
+  seal(): void {
+    this.#sealed = true;
+  }
+
+  attempt<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      this.enterError(error);
+      throw error;
+    }
+  }
+
+  /** Like `attempt`, for work that takes time. `settled` waits for it, whether or not the scenario does. */
+  track<T>(work: (site: CallSite) => Promise<T>): Promise<T> {
+    const promise = this.watch(work);
+    const forget = (): void => void this.#pending.delete(promise);
+    this.#pending.add(promise);
+    promise.then(forget, forget);
+    return promise;
+  }
+
+  /** Enters the failure of work that nothing waits for. */
+  watch<T>(work: (site: CallSite) => Promise<T>): Promise<T> {
+    const site = callSite();
+    const promise = (async () => {
+      try {
+        return await work(site);
+      } catch (error) {
+        this.enterError(error, site);
+        throw error;
+      }
+    })();
+    promise.catch(() => {});
+    return promise;
+  }
+
+  /** Waits for every tracked check, and for those that they start in turn. */
+  async settled(): Promise<void> {
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+  }
+}

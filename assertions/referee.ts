@@ -1,0 +1,166 @@
+// Opens and closes windows, and at the end asks whether the pass was earned.
+import type { CallSite } from '../logs/call-site.ts';
+import { describePattern, type LogPattern } from '../logs/log-line.ts';
+import type { Log } from '../logs/log.ts';
+import { plural, type Timeline } from '../logs/timeline.ts';
+import type { Waiter } from '../logs/waiter.ts';
+import type { Corroboration, Window } from './checks.ts';
+import { OpenCorroboration } from './corroboration.ts';
+import { Counters } from './counters/counters.ts';
+import type { Ledger } from './ledger.ts';
+import { Observer, type Countable, type Moment } from './observer.ts';
+import { Quiet } from './quiet.ts';
+import { mismatch } from './verdict.ts';
+import { OpenWindow, type WindowContext } from './window.ts';
+
+export interface RefereeOptions {
+  ledger: Ledger;
+  log: Log;
+  timeline: Timeline;
+  waiter: Waiter;
+  quietMs: number;
+}
+
+/** Series labelled by cycle would otherwise be remembered without bound. */
+const REMEMBERED = 500;
+
+export class Referee {
+  readonly counters = new Counters();
+  readonly quiet: Quiet;
+  readonly #context: WindowContext;
+  readonly #timeline: Timeline;
+  readonly #counted = new Map<string, { what: Countable; site: CallSite }>();
+  /** Negatives that are not yet known to have moved, and the names of those that are. */
+  readonly #unmoved = new Map<string, () => boolean>();
+  readonly #moved = new Set<string>();
+  #corroborations: { cycle: number | undefined; open: OpenCorroboration }[] = [];
+  #window: OpenWindow | undefined;
+  #lastClose: Moment | undefined;
+  #marking: Promise<unknown> = Promise.resolve();
+
+  constructor({ ledger, log, timeline, waiter, quietMs }: RefereeOptions) {
+    const observer = new Observer(this.counters, log);
+    this.#timeline = timeline;
+    this.quiet = new Quiet(observer, timeline, waiter, quietMs);
+    this.#context = {
+      ledger,
+      observer,
+      waiter,
+      onCounted: (what, site) => {
+        const name = typeof what === 'string' ? what : describePattern(what);
+        if (this.#counted.size < REMEMBERED || this.#counted.has(name)) this.#counted.set(name, { what, site });
+      },
+      onNegative: (name, hasEverMoved) => {
+        if (!this.#moved.has(name) && this.#moved.size + this.#unmoved.size < REMEMBERED) {
+          this.#unmoved.set(name, hasEverMoved);
+        }
+      },
+    };
+  }
+
+  mark(): Promise<Window> {
+    const earlier = this.#marking;
+    const marking = this.#context.ledger.watch(async () => {
+      await earlier;
+      const start = await this.#closeWindow();
+      this.#context.ledger.exercised = true;
+      this.#timeline.record('scenario', 'mark');
+      this.#window = new OpenWindow(this.#context, start);
+      return this.#window.face;
+    });
+    this.#marking = marking;
+    return marking;
+  }
+
+  corroborate(series: string, pattern: LogPattern): Corroboration {
+    const open = new OpenCorroboration(this.#context, series, pattern);
+    this.#corroborations.push({ cycle: this.#context.ledger.cycle, open });
+    return open.face;
+  }
+
+  /** Resolves once every corroboration has its starting point. */
+  async ready(): Promise<void> {
+    await Promise.all(this.#corroborations.map(({ open }) => open.ready));
+  }
+
+  async endCycle(): Promise<void> {
+    const { ledger } = this.#context;
+    await this.#marking;
+    await ledger.settled();
+    if (this.#window?.cycle === ledger.cycle) await this.#closeWindow();
+    else await this.quiet.reach();
+    await this.#closeCorroborations();
+    this.#noteMoved();
+  }
+
+  async end(): Promise<void> {
+    const { ledger } = this.#context;
+    await this.#marking;
+    await this.#closeWindow();
+    await this.#closeCorroborations();
+    await this.#judgeLateCounts();
+    this.#noteMoved();
+    if (this.#unmoved.size > 0)
+      ledger.note(`checked at zero, but never seen to move: ${[...this.#unmoved.keys()].join(', ')}`);
+  }
+
+  /** Enters the warnings and errors that the scenario has not allowed. */
+  judgeLog(): void {
+    const problems = this.#context.observer.log.takeProblems();
+    if (problems.length === 0) return;
+    const shown = problems.slice(0, 5).map(({ text }) => text.slice(0, 500));
+    this.#context.ledger.enter({
+      verdict: 'fail',
+      message: `the log has ${plural(problems.length, 'line')} at warning or error level that run.allowLog() does not cover`,
+      expected: 'no warnings or errors',
+      actual: shown.join('\n'),
+    });
+  }
+
+  async #judgeLateCounts(): Promise<void> {
+    const { ledger, observer } = this.#context;
+    const from = this.#lastClose;
+    if (!from) return;
+    await observer.observe();
+    for (const [name, { what, site }] of this.#counted) {
+      const late = observer.lateCount(what, from);
+      if (late === 0) continue;
+      const message = `${name} moved after the last window had closed; if the scenario caused that, mark first`;
+      ledger.enterError(mismatch(message, '0', String(late)), site);
+    }
+  }
+
+  async #closeWindow(): Promise<Moment> {
+    const { ledger } = this.#context;
+    await ledger.settled();
+    const window = this.#window;
+    if (!window) return this.quiet.confirm();
+    let moment: Moment;
+    let checks: number;
+    // A check that was made while the subject settled belongs to this window too.
+    do {
+      checks = ledger.checks;
+      moment = await this.quiet.reach();
+      await ledger.settled();
+    } while (checks !== ledger.checks);
+    this.#window = undefined;
+    this.#lastClose = moment;
+    window.close();
+    return moment;
+  }
+
+  async #closeCorroborations(): Promise<void> {
+    const { cycle } = this.#context.ledger;
+    const due = this.#corroborations.filter((entry) => entry.cycle === cycle);
+    this.#corroborations = this.#corroborations.filter((entry) => entry.cycle !== cycle);
+    await Promise.all(due.map(({ open }) => open.close()));
+  }
+
+  #noteMoved(): void {
+    for (const [name, hasEverMoved] of this.#unmoved) {
+      if (!hasEverMoved()) continue;
+      this.#unmoved.delete(name);
+      this.#moved.add(name);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import { InputError, messageOf } from '../input/input-error.ts';
+import { userLines, type CallSite, type SourceLine } from '../logs/call-site.ts';
+import { DeadlineError } from '../logs/waiter.ts';
+
+export type Verdict = 'pass' | 'known' | 'fail' | 'vacuous' | 'error';
+
+/** One reason why something is not a pass. */
+export interface Finding {
+  verdict: 'fail' | 'vacuous' | 'error';
+  message: string;
+  expected?: string;
+  actual?: string;
+  /** The user's lines that led to it, innermost first. */
+  at?: SourceLine[];
+  cycle?: number;
+}
+
+const WORST_FIRST: readonly Verdict[] = ['fail', 'error', 'vacuous', 'known', 'pass'];
+
+export function worstOf(items: readonly { verdict: Verdict }[]): Verdict {
+  return WORST_FIRST.find((verdict) => items.some((item) => item.verdict === verdict)) ?? 'pass';
+}
+
+/** Carries a finding out of the code that made it. */
+export class FindingError extends Error {
+  override name = 'FindingError';
+  readonly finding: Finding;
+
+  constructor(finding: Finding) {
+    super(finding.message);
+    this.finding = finding;
+  }
+}
+
+export function vacuous(message: string): FindingError {
+  return new FindingError({ verdict: 'vacuous', message });
+}
+
+export function mismatch(message: string, expected: string, actual: string): FindingError {
+  return new FindingError({ verdict: 'fail', message, expected, actual });
+}
+
+/** `otherwise` is the verdict of an error that the harness did not raise. */
+export function findingOf(error: unknown, otherwise: Finding['verdict'], site?: CallSite): Finding {
+  const own = userLines(error instanceof DeadlineError ? error.site : error instanceof Error ? error : {});
+  const given = site ? userLines(site) : [];
+  const isOurs = error instanceof FindingError || error instanceof InputError || error instanceof DeadlineError;
+  const at = (isOurs ? [given, own] : [own, given]).find((lines) => lines.length > 0);
+  if (error instanceof FindingError) return { at, ...error.finding };
+  if (error instanceof InputError) return { verdict: 'error', message: error.message, at };
+  if (error instanceof DeadlineError) return { verdict: 'fail', message: error.message, at };
+  const name = error instanceof Error ? error.name : 'threw';
+  const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
+  return {
+    verdict: name === 'AssertionError' ? 'fail' : otherwise,
+    message: `${name}: ${messageOf(error)}${cause}`,
+    at,
+  };
+}

@@ -1,0 +1,168 @@
+// One window: its checks are judged when they are made, and again when it closes.
+import * as v from 'valibot';
+import { InputError } from '../input/input-error.ts';
+import { validate } from '../input/validate.ts';
+import type { CallSite } from '../logs/call-site.ts';
+import type { Waiter } from '../logs/waiter.ts';
+import type { Control, Window } from './checks.ts';
+import { Query } from './counters/query.ts';
+import { awaitValue, judge, type Expectation } from './expectation.ts';
+import type { Ledger } from './ledger.ts';
+import type { Countable, Meter, Moment, Observer } from './observer.ts';
+import { vacuous } from './verdict.ts';
+
+export interface WindowContext {
+  ledger: Ledger;
+  observer: Observer;
+  waiter: Waiter;
+  /** Told of everything that is counted, and of each negative. */
+  onCounted(what: Countable, site: CallSite): void;
+  onNegative(name: string, hasEverMoved: () => boolean): void;
+}
+
+const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
+
+export class OpenWindow {
+  readonly face: Window;
+  /** The cycle that opened it, if any. */
+  readonly cycle: number | undefined;
+  readonly #context: WindowContext;
+  readonly #start: Moment;
+  readonly #expectations: Expectation[] = [];
+  readonly #cleanups: (() => void)[] = [];
+  #control: Control | undefined;
+  #closed = false;
+
+  constructor(context: WindowContext, start: Moment) {
+    this.#context = context;
+    this.#start = start;
+    this.cycle = context.ledger.cycle;
+    const uncontrolled = (name: string) => (what: Countable) =>
+      this.#check(() => {
+        throw noControl(`${name}(${typeof what === 'string' ? `'${what}'` : '…'})`);
+      });
+    const face = {
+      counted: (what: Countable, count: number) => this.#check((site) => this.#counted(what, count, site)),
+      peaked: (gauge: string, value: number) => this.#check((site) => this.#peaked(gauge, value, site)),
+      saw: (description: string, condition: () => unknown) => this.#check(() => this.#saw(description, condition)),
+      // Not in the type. Scenario files are not type-checked when they load, so these explain the mistake.
+      without: uncontrolled('without'),
+      gauge: uncontrolled('gauge'),
+    };
+    this.face = face;
+  }
+
+  /** Call once the subject is quiet and no check is pending. Every broken check is entered, and the first is thrown. */
+  close(): void {
+    this.#closed = true;
+    const errors = this.#expectations.flatMap((expectation) => {
+      try {
+        judge(expectation, 'held when it was checked, but not when its window closed');
+        return [];
+      } catch (error) {
+        this.#context.ledger.enterError(error, expectation.site);
+        return [error];
+      }
+    });
+    for (const cleanup of this.#cleanups) cleanup();
+    if (errors.length > 0) throw errors[0];
+  }
+
+  #check<T>(work: (site: CallSite) => Promise<T>): Promise<T> {
+    return this.#context.ledger.track(async (site) => {
+      if (this.#closed) {
+        const where = this.cycle === undefined ? '' : ` in cycle ${this.cycle}`;
+        throw vacuous(`this check uses a window or control${where} that has closed; mark again and take a new control`);
+      }
+      return work(site);
+    });
+  }
+
+  async #expect(expectation: Expectation): Promise<void> {
+    await awaitValue(expectation, this.#context.observer, this.#context.waiter);
+    this.#expectations.push(expectation);
+  }
+
+  async #count(what: Countable, expected: number, site: CallSite): Promise<Meter> {
+    validate(amount, expected, 'the count');
+    const meter = this.#context.observer.meter(what, this.#start);
+    this.#cleanups.push(() => meter.stop());
+    await this.#expect({ name: meter.name, expected, read: () => meter.read(), onlyRises: true, site });
+    this.#context.onCounted(what, site);
+    return meter;
+  }
+
+  async #counted(what: Countable, count: number, site: CallSite): Promise<Control> {
+    if (count !== 0) return this.#earn(`${(await this.#count(what, count, site)).name} +${count}`);
+    const control = this.#control;
+    if (!control) throw noControl('a count of 0');
+    await control.without(what);
+    return control;
+  }
+
+  async #without(what: Countable, site: CallSite): Promise<void> {
+    const meter = await this.#count(what, 0, site);
+    this.#context.ledger.held(`no ${meter.name}`);
+    this.#context.onNegative(meter.name, () => meter.hasEverMoved());
+  }
+
+  async #gauge(name: string, expected: number, site: CallSite): Promise<void> {
+    validate(v.number(), expected, 'the value');
+    const { counters } = this.#context.observer;
+    const query = new Query(name);
+    await this.#expect({ name, expected, read: () => query.gaugeIn(counters.latest), onlyRises: false, site });
+    this.#context.ledger.held(`${name} = ${expected}`);
+    // A gauge's total keeps what it fell from, so it is zero only if no reading has seen it raised.
+    if (expected === 0) this.#context.onNegative(name, () => query.lenientIn(counters.latest, 'total') !== 0);
+  }
+
+  async #peaked(name: string, expected: number, site: CallSite): Promise<Control> {
+    validate(v.number(), expected, 'the peak');
+    const { counters } = this.#context.observer;
+    const query = new Query(name);
+    const atMark = query.lenientIn(this.#start.counters, 'value');
+    if (atMark >= expected)
+      throw vacuous(`${name} was already ${atMark} at the mark, so a peak of ${expected} shows nothing`);
+    let peak = atMark;
+    this.#cleanups.push(counters.onSample((snapshot) => (peak = Math.max(peak, query.lenientIn(snapshot, 'value')))));
+    const read = (): number => Math.max(peak, query.gaugeIn(counters.latest));
+    await this.#expect({ name: `the peak of ${name}`, expected, read, onlyRises: true, site });
+    return this.#earn(`${name} peaked at ${expected}`);
+  }
+
+  async #saw(description: string, condition: () => unknown): Promise<Control> {
+    if (typeof condition !== 'function') throw new InputError('saw() takes a description and a function');
+    await this.#context.waiter.until(description, condition);
+    return this.#earn(description);
+  }
+
+  #earn(description: string): Control {
+    const { ledger } = this.#context;
+    ledger.held(description, { isControl: true });
+    const { cycle } = ledger;
+    const check = <T>(work: (site: CallSite) => Promise<T>): Promise<T> =>
+      this.#check((site) => {
+        // A window that was opened before the cycles outlives each of them, but a cycle's control does not.
+        if (cycle !== undefined && cycle !== ledger.cycle)
+          throw vacuous(`this control is from cycle ${cycle}; take a new one`);
+        return work(site);
+      });
+    const control: Control = {
+      without: (what) => check((site) => this.#without(what, site)),
+      gauge: (name, value) => check((site) => this.#gauge(name, value, site)),
+      counted: (what, count) =>
+        check((site) =>
+          count === 0 ? this.#without(what, site).then(() => control) : this.#counted(what, count, site),
+        ),
+    };
+    this.#control = control;
+    return control;
+  }
+}
+
+function noControl(negative: string): Error {
+  return vacuous(
+    `${negative} needs a control, to show that something ran: ` +
+      "const control = await since.counted('requests', 1); await control.without('bills')",
+  );
+}

@@ -1,0 +1,78 @@
+// Reads a command's flags, and writes its help, from one table.
+import { parseArgs } from 'node:util';
+import * as v from 'valibot';
+import { InputError } from '../../input/input-error.ts';
+import { unknownName } from '../../input/nearest.ts';
+import { validate, type Schema } from '../../input/validate.ts';
+
+export interface Flag<Value> {
+  /** What follows the flag in the help. A flag without it is a switch. */
+  takes?: string;
+  help: string;
+  schema: Schema<Value>;
+  repeats?: boolean;
+}
+
+type Flags = Record<string, Flag<unknown>>;
+export type Values<Table extends Flags> = {
+  [Name in keyof Table]: Table[Name] extends Flag<infer Value> ? Value : never;
+};
+
+export interface Command<Table extends Flags = Flags> {
+  usage: string;
+  about: string;
+  example: string;
+  flags: Table;
+  /** Resolves to the exit code. */
+  run(positionals: string[], values: Values<Table>, signal: AbortSignal): Promise<number>;
+}
+
+export function defineCommand<Table extends Flags>(command: Command<Table>): Command {
+  return command as Command;
+}
+
+export function toggle(help: string): Flag<boolean> {
+  return { help, schema: v.optional(v.boolean('takes no value'), false) };
+}
+
+export async function runCommand(command: Command, args: string[], signal: AbortSignal): Promise<number> {
+  const { flags } = command;
+  const options = Object.fromEntries(
+    Object.entries(flags).map(([name, { takes, repeats = false }]) => [
+      name,
+      { type: takes ? ('string' as const) : ('boolean' as const), multiple: repeats },
+    ]),
+  );
+  const { values, positionals, tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  if (values.help ?? values.h) {
+    process.stdout.write(helpOf(command));
+    return 0;
+  }
+  for (const token of tokens) {
+    if (token.kind !== 'option') continue;
+    const flag = Object.hasOwn(flags, token.name) ? flags[token.name] : undefined;
+    if (!flag)
+      throw new InputError(
+        unknownName(
+          'flag',
+          token.rawName,
+          [...Object.keys(flags), 'help'].map((name) => `--${name}`),
+        ),
+      );
+    const tookNextFlag = !token.inlineValue && token.value?.startsWith('--') && !flag.repeats;
+    if (flag.takes && (!token.value || tookNextFlag))
+      throw new InputError(`${token.rawName} needs a value: ${flag.takes}`);
+  }
+  const checked = Object.entries(flags).map(([name, { schema }]) => [
+    name,
+    validate(schema, values[name], `--${name}`),
+  ]);
+  return command.run(positionals, Object.fromEntries(checked) as Values<Flags>, signal);
+}
+
+function helpOf({ usage, about, example, flags }: Command): string {
+  const rows = Object.entries(flags).map(
+    ([name, { takes = '', help }]) => `  ${`--${name} ${takes}`.padEnd(24)}${help}\n`,
+  );
+  return `Usage: ${usage}\n\n${about}\n\n${rows.join('')}\nExample: ${example}\n`;
+}

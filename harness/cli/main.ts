@@ -1,0 +1,47 @@
+#!/usr/bin/env node
+import { setMaxListeners } from 'node:events';
+import module from 'node:module';
+import type { Command } from './flags.ts';
+
+// Workers load the same modules again and again. Node 22 and later can keep them compiled.
+const cache = (module as { enableCompileCache?: () => { directory?: string } }).enableCompileCache?.();
+if (cache?.directory) process.env.NODE_COMPILE_CACHE ??= cache.directory;
+
+// A command's modules are loaded only if it runs.
+const COMMANDS = new Map<string, () => Promise<{ default: Command }>>([
+  ['run', () => import('./run.ts')],
+  ['list', () => import('./list.ts')],
+]);
+
+const interruption = new AbortController();
+setMaxListeners(0, interruption.signal);
+process.setMaxListeners(0);
+let interruptedCode: number | undefined;
+const interrupt = (code: number): void => {
+  // npm passes a terminal's Ctrl-C on, so one key press can arrive twice. Teardown has a deadline of its own.
+  interruptedCode ??= code;
+  interruption.abort();
+};
+process.on('SIGHUP', () => interrupt(129));
+process.on('SIGINT', () => interrupt(130));
+process.on('SIGTERM', () => interrupt(143));
+// A reader that has seen enough, as `head` does, changes neither the run nor its exit code.
+process.stdout.on('error', () => {});
+
+const [{ runCommand }, { InputError }, { visible }] = await Promise.all([
+  import('./flags.ts'),
+  import('../../input/input-error.ts'),
+  import('../report/text.ts'),
+]);
+try {
+  const [first = '', ...rest] = process.argv.slice(2);
+  const load = COMMANDS.get(first) ?? (() => import('./run.ts'));
+  const args = COMMANDS.has(first) ? rest : process.argv.slice(2);
+  const code = await runCommand((await load()).default, args, interruption.signal);
+  process.exitCode = interruptedCode ?? code;
+} catch (error) {
+  console.error(
+    error instanceof InputError ? error.message.replaceAll(/^.+$/gm, (line) => `soak: ${visible(line)}`) : error,
+  );
+  process.exitCode = interruptedCode ?? 2;
+}

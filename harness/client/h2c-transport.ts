@@ -1,0 +1,55 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { connect, constants, type ClientHttp2Stream } from 'node:http2';
+import http2wrapper from 'http2-wrapper';
+import type { Transport } from './transport.ts';
+
+export const transport: Transport = (socket, origin, { method, path, headers, body }, listener) => {
+  const session = connect(origin, { createConnection: () => socket });
+  session.on('error', (error: Error) => listener.onBroken(error));
+
+  // http2-wrapper neither cancels with a code nor tells a reset from an end, so its stream is watched directly.
+  let stream: ClientHttp2Stream | undefined;
+  const cancellation = new AbortController();
+  const open = session.request.bind(session);
+  session.request = (all, options) => (stream = open(all, { ...options, signal: cancellation.signal }));
+
+  // It refuses an http: URL, but takes a cleartext session.
+  const url = origin.replace('http:', 'https:') + path;
+  const outgoing = http2wrapper.request(url, {
+    method,
+    headers: { ...headers, ':scheme': 'http' },
+    h2session: session,
+  });
+  let paused = false;
+  let flow: NodeJS.ReadableStream | undefined;
+  outgoing.on('error', (error) => listener.onBroken(error));
+  outgoing.on('response', (response) => {
+    flow = response.on('error', () => {});
+    listener.onHead(response.statusCode ?? 0, withoutPseudoHeaders(response.headers));
+    response.on('data', (chunk: Buffer) => listener.onData(chunk));
+    if (paused) response.pause();
+    response.on('end', () => {
+      const code = stream?.rstCode ?? constants.NGHTTP2_NO_ERROR;
+      if (code === constants.NGHTTP2_NO_ERROR) listener.onComplete(response.trailers);
+      else listener.onBroken(new Error(`the stream was reset with code ${code}`));
+    });
+    response.on('aborted', () => listener.onBroken(new Error('the stream was broken off')));
+  });
+  outgoing.end(body);
+  return {
+    pause: () => {
+      paused = true;
+      flow?.pause();
+    },
+    resume: () => {
+      paused = false;
+      flow?.resume();
+    },
+    cancel: () => cancellation.abort(),
+    dispose: () => session.destroy(),
+  };
+};
+
+function withoutPseudoHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !name.startsWith(':')));
+}

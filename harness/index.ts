@@ -1,0 +1,10 @@
+export { scenario } from './run/scenario.ts';
+export { toListener } from './subject/listener.ts';
+
+export type { Control, Corroboration, Window } from '../assertions/checks.ts';
+export type { Hold } from '../upstreams/script/holds.ts';
+export type { Route, Script, Step, UpstreamCall } from '../upstreams/script/script.ts';
+export type { Call, CallOptions, CallRequest, Reply } from './client/call.ts';
+export type { Run, Upstream } from './run/run.ts';
+export type { Scenario, ScenarioOptions } from './run/scenario.ts';
+export type { Subject } from './subject/served.ts';

@@ -1,0 +1,95 @@
+// The reporter for people: a line for each result as it comes, then each failure in full.
+import { styleText } from 'node:util';
+import type { Finding, Verdict } from '../../assertions/verdict.ts';
+import { formatDuration } from '../../input/duration.ts';
+import type { Reporter } from './reporter.ts';
+import type { Result, RunRecord } from './result.ts';
+import { formatCounts, formatEvent, visible } from './text.ts';
+
+type Style = Parameters<typeof styleText>[0];
+
+const COLOURS: Record<Verdict, Style> = {
+  pass: 'green',
+  known: 'cyan',
+  fail: 'red',
+  vacuous: 'yellow',
+  error: 'magenta',
+};
+const SHOWN_EVENTS = 30;
+
+function paint(style: Style, text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}
+
+export function prettyReporter(): Reporter {
+  let idWidth = 0;
+  return {
+    start(planned) {
+      idWidth = Math.min(24, Math.max(...planned.map(({ id }) => id.length)));
+      return '';
+    },
+    result(result) {
+      const { verdict, id, title, durationMs, known, notes } = result;
+      const facts = paint('dim', `(${formatCounts(result)}, ${formatDuration(durationMs)})`);
+      const words = [
+        paint(COLOURS[verdict], verdict.padEnd(7)),
+        visible(id).padEnd(idWidth),
+        visible(title ?? ''),
+        facts,
+      ];
+      const remarks = [...(verdict === 'known' ? [`known: ${known}`] : []), ...notes.map((note) => `note: ${note}`)];
+      return lines([
+        words.filter(Boolean).join('  '),
+        ...remarks.map((remark) => paint('dim', `         ${visible(remark)}`)),
+      ]);
+    },
+    end(record) {
+      const failures = record.results.filter(({ verdict, durationMs, findings }) => {
+        const neverRan = durationMs === 0 && !record.complete && findings.every(({ at }) => !at);
+        return verdict !== 'pass' && verdict !== 'known' && !neverRan;
+      });
+      return lines([...failures.flatMap(describeFailure), '', summary(record)]);
+    },
+  };
+}
+
+function describeFailure({ id, verdict, title, findings, timeline = [], replay }: Result): string[] {
+  const events = timeline.slice(-SHOWN_EVENTS).map((event) => paint('dim', `  ${formatEvent(event)}`));
+  // In this project's checkout, and in one that copies its script, the command is not on the PATH.
+  const command = process.env.npm_lifecycle_event === 'soak' ? replay.replace(/^soak/, 'npm run soak --') : replay;
+  return [
+    '',
+    `${paint(COLOURS[verdict], verdict)}  ${paint('bold', visible(id))}  ${visible(title ?? '')}`.trimEnd(),
+    ...findings.flatMap(describeFinding),
+    ...(events.length > 0 ? ['', '  The end of the timeline:', ...events] : []),
+    '',
+    `  Replay: ${visible(command)}`,
+  ];
+}
+
+function describeFinding({ message, expected, actual, at = [], cycle }: Finding): string[] {
+  const field = (label: string, value: string | undefined): string[] =>
+    value?.split('\n').map((line, index) => `    ${(index === 0 ? label : '').padEnd(10)}${visible(line)}`) ?? [];
+  return [
+    '',
+    ...`${cycle === undefined ? '' : `In cycle ${cycle}: `}${message}`.split('\n').map((line) => `  ${visible(line)}`),
+    ...field('expected', expected),
+    ...field('actual', actual),
+    ...at.flatMap(({ file, line, text }, index) =>
+      field(index === 0 ? 'at' : 'from', `${file}:${line}${text ? `\n  ${text}` : ''}`),
+    ),
+  ];
+}
+
+function summary({ results, verdict, complete, durationMs, seed }: RunRecord): string {
+  const counts = Object.keys(COLOURS).flatMap((name) => {
+    const count = results.filter((result) => result.verdict === name).length;
+    return count > 0 ? [`${count} ${name}`] : [];
+  });
+  const outcome = paint(COLOURS[verdict], complete ? counts.join(', ') : ['interrupted', ...counts].join(', '));
+  return `${outcome} in ${formatDuration(durationMs)}, seed ${seed}`;
+}
+
+function lines(all: string[]): string {
+  return all.map((line) => `${line}\n`).join('');
+}

@@ -1,0 +1,25 @@
+// Pieces of text that the reporters share.
+import { plural, type TimelineEvent } from '../../logs/timeline.ts';
+import type { Result } from './result.ts';
+
+/** Spells out control characters, so that a subject's output cannot move the cursor or start a line of a report. */
+export function visible(text: string): string {
+  return text.replaceAll(/[\p{Cc}\u2028\u2029]/gu, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function formatEvent({ atMs, actor, text, call, times }: TimelineEvent): string {
+  const who = call === undefined ? actor : `${actor} #${call}`;
+  return `${atMs.toFixed(1).padStart(9)} ms  ${who.padEnd(14)} ${visible(text)}${times ? `  (${times} times)` : ''}`;
+}
+
+export function formatCounts({ checks, cycles, clock }: Result): string {
+  const parts = [plural(checks, 'check'), cycles > 0 && plural(cycles, 'cycle'), clock && `${clock} clock`];
+  return parts.filter(Boolean).join(', ');
+}
+
+/** Quoted for a POSIX shell where a word needs it. */
+export function formatCommand(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
+}

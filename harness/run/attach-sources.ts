@@ -1,0 +1,59 @@
+// Joins the counters and logs that a scenario names to its referee.
+import { fileURLToPath } from 'node:url';
+import * as v from 'valibot';
+import { isSpy, objectReader } from '../../assertions/counters/object-reader.ts';
+import type { Reader } from '../../assertions/counters/reading.ts';
+import { isRegistry, registryReader } from '../../assertions/counters/registry-reader.ts';
+import { urlReader } from '../../assertions/counters/url-reader.ts';
+import { vacuous } from '../../assertions/verdict.ts';
+import { InputError } from '../../input/input-error.ts';
+import { fields, isRecord, pattern, validate } from '../../input/validate.ts';
+import { fileFeed, streamFeed } from '../../logs/log-feed.ts';
+import type { Log, LogSource } from '../../logs/log.ts';
+import type { Waiter } from '../../logs/waiter.ts';
+import type { Scope } from './scope.ts';
+import type { Services } from './services.ts';
+
+const background = v.optional(pattern);
+const countersOptions = fields({ prefix: v.optional(v.string()), name: v.optional(v.string()), background });
+const logsOptions = fields({ background });
+
+export function attachCounters(source: unknown, options: unknown, { referee, waiter }: Services, scope: Scope): void {
+  const settings = validate(countersOptions, options ?? {}, 'run.counters');
+  scope.defer(referee.counters.add({ ...settings, read: readerOf(source, waiter) }));
+}
+
+function readerOf(source: unknown, waiter: Waiter): Reader {
+  if (typeof source === 'string' || source instanceof URL) {
+    if (!/^https?:\/\/./.test(String(source)))
+      throw new InputError(`run.counters: expected an http URL, got "${String(source)}"`);
+    return urlReader(new URL(source), waiter);
+  }
+  if (isSpy(source)) throw new InputError('run.counters: give the spy a name, as in { bills: spy }');
+  if (typeof source === 'function') return objectReader(source as () => unknown);
+  if (!isRecord(source)) throw new InputError('run.counters: expected a registry, a URL, an object or a function');
+  return isRegistry(source) ? registryReader(source) : objectReader(() => source);
+}
+
+/** The console is watched from the start, so naming it only makes its lines count. */
+export function attachLogs(given: unknown, options: unknown, log: Log, consoleSource: LogSource, scope: Scope): void {
+  const settings = validate(logsOptions, options ?? {}, 'run.logs');
+  log.drain();
+  const source = given === 'console' ? consoleSource : open(given, log);
+  const { lines, counted, background } = source;
+  Object.assign(source, settings, { counted: true });
+  scope.defer(() => (source === consoleSource ? Object.assign(source, { counted, background }) : source.close()));
+  scope.judge(() => {
+    log.drain();
+    if (source.lines === lines) throw vacuous(`${source.name} was silent, so nothing that rests on the log was proved`);
+  });
+}
+
+function open(given: unknown, log: Log): LogSource {
+  if (isRecord(given) && typeof given.pipe === 'function' && typeof given.read === 'function') {
+    return log.attach('the log stream', streamFeed(given as unknown as NodeJS.ReadableStream));
+  }
+  const file = isRecord(given) && given.file instanceof URL ? fileURLToPath(given.file) : isRecord(given) && given.file;
+  if (typeof file !== 'string') throw new InputError("run.logs: expected 'console', a readable stream or { file }");
+  return log.attach(`the log file ${file}`, fileFeed(file));
+}

@@ -1,0 +1,112 @@
+// Joins an upstream to a scenario: to its timeline, its counters, its notion of quiet and its verdict.
+import type { Family } from '../../assertions/counters/reading.ts';
+import { formatSelector } from '../../assertions/counters/selector.ts';
+import { findingOf, vacuous } from '../../assertions/verdict.ts';
+import { InputError } from '../../input/input-error.ts';
+import type { CallSite } from '../../logs/call-site.ts';
+import type { Hold } from '../../upstreams/script/holds.ts';
+import type { Player } from '../../upstreams/script/player.ts';
+import type { LiveRoute } from '../../upstreams/script/route.ts';
+import { ScriptedUpstream } from '../../upstreams/upstream.ts';
+import type { Upstream } from './run.ts';
+import type { Scope } from './scope.ts';
+import type { Services } from './services.ts';
+
+export interface UpstreamPlace {
+  name: string;
+  folder: string;
+  scope: Scope;
+  site: CallSite;
+}
+
+export async function attachUpstream(script: unknown, services: Services, place: UpstreamPlace): Promise<Upstream> {
+  const { ledger, timeline, referee, waiter } = services;
+  const { name, folder, scope, site } = place;
+  const upstream = await ScriptedUpstream.start(script, {
+    waiter,
+    folder,
+    onEvent: (text, call) => timeline.record('upstream', name === 'upstream' ? text : `${name}: ${text}`, call),
+    onUnscripted: (message) => ledger.enter({ verdict: 'fail', message: `${name} got an unscripted call, ${message}` }),
+    onScriptError: (error, route) => {
+      // An assertion in a script judges the subject. Any other error is the script's own.
+      const finding = findingOf(error, 'error', site);
+      ledger.enter({ ...finding, message: `${name}, route ${route}: ${finding.message}` });
+    },
+  });
+  const { player, listener } = upstream;
+  scope.defer(() => upstream.close());
+  scope.defer(referee.counters.add({ name, read: () => familiesOf(player) }));
+  scope.defer(referee.quiet.require(() => whatIsBusy(player, name)));
+  scope.judge(() => {
+    const [first] = player.routes.flatMap((route) => route.unreachedFaults);
+    if (first)
+      throw vacuous(
+        `a fault or hold of ${name} was never reached: ${first}; if it need not be, mark the route optional`,
+      );
+  }, site);
+
+  const series = (family: string) => (route?: string) =>
+    ledger.attempt(() =>
+      formatSelector({
+        name: `${name}.${family}`,
+        labels: route === undefined ? {} : { route: upstream.routeName(route) },
+      }),
+    );
+  return {
+    url: upstream.url,
+    address: `127.0.0.1:${listener.port}`,
+    port: listener.port,
+    calls: series('calls'),
+    cancelled: series('cancelled'),
+    open: series('open'),
+    recent: (route) => {
+      const wanted = route === undefined ? undefined : ledger.attempt(() => upstream.routeName(route));
+      return player.recent.list().filter((call) => wanted === undefined || call.route === wanted);
+    },
+    hold: (holdName): Hold => {
+      const gate = ledger.attempt(() => upstream.hold(holdName));
+      return {
+        get parked() {
+          return gate.parked;
+        },
+        reached: (count) => ledger.watch(() => gate.reached(count)),
+        release: (count) => ledger.track(() => gate.release(count)),
+        open: () => gate.open(),
+        close: () => gate.close(),
+      };
+    },
+  };
+}
+
+/** The first free one of `upstream`, `upstream2` and so on, unless the script has a name. */
+export function nameUpstream(given: string | undefined, taken: ReadonlySet<string>): string {
+  if (given !== undefined && taken.has(given)) throw new InputError(`there is an upstream named "${given}" already`);
+  let name = given ?? 'upstream';
+  for (let number = 2; taken.has(name); number++) name = `upstream${number}`;
+  return name;
+}
+
+function familiesOf({ routes, active }: Player): Family[] {
+  const family = (name: string, kind: Family['kind'], valueOf: (route: LiveRoute) => number): Family => ({
+    name,
+    kind,
+    labelNames: ['route'],
+    series: [...new Set(routes.map((route) => route.name))].map((route) => {
+      const namesakes = routes.filter((each) => each.name === route);
+      const value = namesakes.reduce((sum, each) => sum + valueOf(each), 0);
+      return { labels: { route }, value, background: namesakes.every(({ background }) => background) };
+    }),
+  });
+  return [
+    family('calls', 'counter', ({ calls }) => calls),
+    family('cancelled', 'counter', ({ cancelled }) => cancelled),
+    family('open', 'gauge', (route) => [...active].filter(([{ isOpen }, owner]) => isOpen && owner === route).length),
+  ];
+}
+
+function whatIsBusy({ active }: Player, name: string): string | undefined {
+  const [exchange] = [...active].find(([{ parked }, route]) => !parked && !route?.background) ?? [];
+  return (
+    exchange && `call ${exchange.id} to ${name}, ${exchange.call.method} ${exchange.call.path}, is still in flight`
+  );
+}

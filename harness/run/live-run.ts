@@ -1,0 +1,112 @@
+// Builds the `run` that a scenario's body is given.
+import { dirname } from 'node:path';
+import * as v from 'valibot';
+import { equal, match, once } from '../../assertions/values.ts';
+import { FindingError, findingOf } from '../../assertions/verdict.ts';
+import { InputError } from '../../input/input-error.ts';
+import { seededRandom } from '../../input/seed.ts';
+import { callback, fields, validate } from '../../input/validate.ts';
+import { isLogPattern } from '../../logs/log-line.ts';
+import type { LogSource } from '../../logs/log.ts';
+import type { Network } from '../subject/network.ts';
+import { serve } from '../subject/served.ts';
+import { attachCounters, attachLogs } from './attach-sources.ts';
+import { attachUpstream, nameUpstream } from './attach-upstream.ts';
+import type { Cycles } from './cycles.ts';
+import type { Loader } from './loader.ts';
+import type { Importable, Run } from './run.ts';
+import type { Services } from './services.ts';
+
+export interface RunParts {
+  file: string;
+  seed: number;
+  /** Names the sequence of `run.random()`, which must differ between the processes of one scenario. */
+  randomName: string;
+  services: Services;
+  cycles: Cycles;
+  network: Network;
+  loader: Loader;
+  consoleSource: LogSource;
+}
+
+const importable = v.union([callback<() => Promise<unknown>>(), v.string(), v.instance(URL)]);
+const importOptions = fields({
+  env: v.optional(v.record(v.string(), v.optional(v.union([v.string(), v.number()]))), {}),
+  preload: v.optional(v.array(importable), []),
+});
+
+export function createRun({ file, seed, randomName, services, cycles, network, loader, consoleSource }: RunParts): Run {
+  const { ledger, referee, waiter, log, clock } = services;
+  const upstreamNames = new Set<string>();
+  const check = (judge: () => string): void => {
+    ledger.exercised = true;
+    ledger.held(ledger.attempt(judge));
+  };
+  const load = async (module: Importable<unknown>): Promise<unknown> => {
+    try {
+      return await (typeof module === 'function' ? module() : loader.import(module));
+    } catch (error) {
+      const finding = findingOf(error, 'error');
+      throw new FindingError({
+        ...finding,
+        verdict: 'error',
+        message: `the subject does not load: ${finding.message}`,
+      });
+    }
+  };
+
+  return {
+    seed,
+    random: seededRandom(seed, randomName),
+    clock: { kind: clock.kind, advance: (duration) => ledger.track(() => clock.advance(duration)) },
+
+    upstream: (script) =>
+      ledger.track((site) => {
+        const { scope } = cycles;
+        const name = nameUpstream(script?.name, upstreamNames);
+        upstreamNames.add(name);
+        scope.defer(() => upstreamNames.delete(name));
+        return attachUpstream(script, services, { name, folder: dirname(file), scope, site });
+      }),
+    mapHost: (host, upstream) =>
+      ledger.attempt(() =>
+        cycles.scope.defer(network.map(host, validate(v.number(), upstream?.port, 'run.mapHost: the port'))),
+      ),
+    allowRefusal: (host) => ledger.attempt(() => network.allowRefusal(host)),
+    import: <Module>(subject: Importable<Module>, options = {}) =>
+      ledger.track(async () => {
+        const { env, preload } = validate(importOptions, options, 'run.import');
+        for (const [name, value] of Object.entries(env)) {
+          if (value === undefined) delete process.env[name];
+          else process.env[name] = String(value);
+        }
+        for (const module of preload) await load(module);
+        return (await load(validate(importable, subject, 'run.import'))) as Module;
+      }),
+    serve: (app: object, options?: object) => ledger.track(() => serve(app, options, services, cycles.scope)),
+    defer: (cleanUp) =>
+      ledger.attempt(() => cycles.scope.defer(validate(callback<() => unknown>(), cleanUp, 'run.defer'))),
+
+    counters: (source, options) => ledger.attempt(() => attachCounters(source, options, services, cycles.scope)),
+    logs: (source, options) => ledger.attempt(() => attachLogs(source, options, log, consoleSource, cycles.scope)),
+    allowLog: (pattern) =>
+      ledger.attempt(() => {
+        if (!isLogPattern(pattern))
+          throw new InputError('run.allowLog: expected a regular expression, or fields of a JSON line');
+        cycles.scope.defer(log.allow(pattern));
+      }),
+    quietWhen: (description, condition) =>
+      cycles.scope.defer(
+        referee.quiet.require(async () => ((await condition()) ? undefined : `"${description}" is not true`)),
+      ),
+
+    cycles: (body, options) => cycles.run(body, options),
+    mark: () => referee.mark(),
+    corroborate: (series, pattern) => referee.corroborate(series, pattern),
+    equal: (actual, expected, label) => check(() => equal(actual, expected, label)),
+    match: (text, wanted, label) => check(() => match(text, wanted, label)),
+    once: (text, part, label) => check(() => once(text, part, label)),
+    until: (description, condition) =>
+      ledger.track(() => waiter.until(description, validate(callback<() => unknown>(), condition, 'run.until'))),
+  };
+}

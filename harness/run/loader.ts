@@ -1,0 +1,38 @@
+// Loads users' files, TypeScript or not, ESM or CommonJS, with `soak-harness` meaning the harness that is running.
+import { fileURLToPath } from 'node:url';
+import { createJiti } from 'jiti';
+import { findingOf, FindingError } from '../../assertions/verdict.ts';
+import { messageOf } from '../../input/input-error.ts';
+import { withText } from '../../logs/call-site.ts';
+import * as harness from '../index.ts';
+import { scenarioIn, type Scenario } from './scenario.ts';
+
+export interface Loader {
+  scenario(): Promise<Scenario>;
+  /** A relative path starts from the scenario's file. */
+  import(specifier: string | URL): Promise<unknown>;
+}
+
+export function loaderFor(file: string): Loader {
+  const jiti = createJiti(file, { virtualModules: { 'soak-harness': harness } });
+  return {
+    import: (specifier) => jiti.import(specifier instanceof URL ? fileURLToPath(specifier) : specifier),
+    scenario: async () => {
+      try {
+        return scenarioIn(await jiti.import(file));
+      } catch (error) {
+        throw loadFailure(error, file);
+      }
+    },
+  };
+}
+
+const PARSE_ERROR = /^\w*Error: (?:[A-Z]:\\.*?: )?(.*?)\s*\n\s*(.+):(\d+):\d+\s*$/s;
+
+function loadFailure(error: unknown, file: string): FindingError {
+  const [, cause, brokenFile, line] = PARSE_ERROR.exec(messageOf(error)) ?? [];
+  const finding = findingOf(error, 'error');
+  const at = brokenFile ? [withText({ file: brokenFile, line: Number(line) })] : finding.at;
+  const message = (cause ?? finding.message).replace(/\nRequire stack:.*/s, '');
+  return new FindingError({ verdict: 'error', message: `it does not load: ${message}`, at: at ?? [{ file, line: 1 }] });
+}

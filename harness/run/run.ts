@@ -1,0 +1,95 @@
+// What a scenario's body is given.
+import type { Corroboration, Window } from '../../assertions/checks.ts';
+import type { MetricsRegistry } from '../../assertions/counters/registry-reader.ts';
+import type { LogPattern } from '../../logs/log-line.ts';
+import type { Hold } from '../../upstreams/script/holds.ts';
+import type { Script, UpstreamCall } from '../../upstreams/script/script.ts';
+import type { App, Handler } from '../subject/listener.ts';
+import type { ServeOptions, Subject } from '../subject/served.ts';
+import type { Clock } from './clock.ts';
+
+/** Whatever is started or declared inside a cycle ends with that cycle. The rest ends with the scenario. */
+export interface Run {
+  readonly seed: number;
+  readonly clock: Clock;
+  /** A number in [0, 1), from the run's seed. */
+  random(): number;
+
+  upstream(script: Script): Promise<Upstream>;
+  /** Sends the subject's connections to `host` or `host:port` to an upstream. */
+  mapHost(host: string, upstream: Upstream): void;
+  /** The subject may try to reach this host. It is still refused, and reported, but the scenario does not fail. */
+  allowRefusal(host: string | RegExp): void;
+  /** Sets the environment, loads the preloads, and only then loads the subject. */
+  import<Module = Record<string, unknown>>(subject: Importable<Module>, options?: ImportOptions): Promise<Module>;
+  serve(handler: Handler, options?: ServeOptions): Promise<Subject>;
+  serve(app: App, options?: ServeOptions): Promise<Subject>;
+  /** Clean-ups run last first, whatever the verdict. */
+  defer(cleanUp: () => unknown): void;
+
+  /** A registry, the URL of a /metrics page, or nested numbers and spies, or a function that returns those. */
+  counters(source: MetricsRegistry | URL | string | object | (() => unknown), options?: CountersOptions): void;
+  logs(source: 'console' | NodeJS.ReadableStream | { file: string | URL }, options?: LogsOptions): void;
+  /** Warnings and errors in the log fail the scenario, unless they match a pattern given here. */
+  allowLog(pattern: LogPattern): void;
+  /** Adds a condition to what "quiet" means. */
+  quietWhen(description: string, condition: () => boolean | Promise<boolean>): void;
+
+  /** Runs `body` for each cycle, counting from 1, and resolves to how many ran. */
+  cycles(body: (cycle: number) => Promise<void> | void, options?: CyclesOptions): Promise<number>;
+  /** Closes the open window, once the subject is quiet, and opens the next. */
+  mark(): Promise<Window>;
+  /** From now on, the series must rise by as much as the log has matching lines. It is judged at the end. */
+  corroborate(series: string, pattern: LogPattern): Corroboration;
+  /** Deep and strict. */
+  equal<Value>(actual: Value, expected: Value, label?: string): void;
+  match(text: string, wanted: string | RegExp, label?: string): void;
+  /** `part` is in `text` exactly once. */
+  once(text: string, part: string | RegExp, label?: string): void;
+  /** Waits, with the deadline, for a condition. It is not a check. */
+  until(description: string, condition: () => unknown): Promise<void>;
+}
+
+export interface Upstream {
+  readonly url: string;
+  /** As `127.0.0.1:port`, which is how gRPC clients take it. */
+  readonly address: string;
+  readonly port: number;
+  /** The series that counts the calls to a route, or to all: `since.counted(upstream.calls('Get'), 1)`. */
+  calls(route?: string): string;
+  /** The series that counts the calls that the subject left before they were answered. */
+  cancelled(route?: string): string;
+  /** The gauge of calls in flight. */
+  open(route?: string): string;
+  /** The latest calls, oldest first. */
+  recent(route?: string): UpstreamCall[];
+  hold(name: string): Hold;
+}
+
+/** `() => import('./server.ts')`, which keeps its types, or a path from the scenario's file. */
+export type Importable<Module> = (() => Promise<Module>) | string | URL;
+
+export interface ImportOptions {
+  /** `undefined` removes a variable. */
+  env?: Record<string, string | number | undefined>;
+  preload?: Importable<unknown>[];
+}
+
+export interface CountersOptions {
+  /** Left off the front of the source's names. `_total` may always be left off the end. */
+  prefix?: string;
+  /** Put before the source's names, as in `edge.requests`, where two sources share a name. */
+  name?: string;
+  /** Series that move by themselves, and so must not keep the subject from being quiet. */
+  background?: RegExp;
+}
+
+export interface LogsOptions {
+  /** Lines that come by themselves, and so must not keep the subject from being quiet. */
+  background?: RegExp;
+}
+
+export interface CyclesOptions {
+  /** Puts the subject back to its first state, between cycles. Counters may fall while it runs. */
+  reset?: () => unknown;
+}

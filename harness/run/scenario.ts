@@ -1,0 +1,68 @@
+import * as v from 'valibot';
+import { durationMs, type Duration } from '../../input/duration.ts';
+import { InputError } from '../../input/input-error.ts';
+import { callback, fields, isRecord, oneOf, pattern, validate, wholeNumber } from '../../input/validate.ts';
+import type { ClockKind } from './clock.ts';
+import type { Run } from './run.ts';
+
+export interface ScenarioOptions {
+  title?: string;
+  /** How often `run.cycles()` runs its body. By default once. `--cycles` overrides it. */
+  cycles?: number;
+  /** By default `real`. `--clock` overrides it. */
+  clock?: ClockKind;
+  /** `process` runs the whole scenario anew for each cycle, for module state that nothing can reset. */
+  fresh?: 'process';
+  /** How long one check, call or wait may take. By default 5 s. */
+  deadline?: Duration;
+  /** How long the set-up, one cycle or the end may take, `clock.advance()` aside. By default six deadlines. */
+  timeout?: Duration;
+  /** How long counters and logs must stand still before a window closes. By default 50 ms. */
+  quiet?: Duration;
+  /** A failure that is expected for now. Every finding must match `symptom`, and a pass is a failure. */
+  known?: { reason: string; symptom: RegExp };
+}
+
+export interface Scenario {
+  readonly id: string;
+  readonly options: ScenarioOptions;
+  readonly body: (run: Run) => Promise<void> | void;
+}
+
+const idSchema = v.pipe(v.string(), v.regex(/^[\p{L}\d][\p{L}\d_.-]*$/u, 'may have letters, digits, "-", "_" and "."'));
+const positiveMs = v.pipe(durationMs, v.minValue(1, 'must be more than 0'));
+
+const optionsSchema = fields({
+  title: v.optional(v.string()),
+  cycles: v.optional(wholeNumber(1)),
+  clock: v.optional(oneOf('clock', ['real', 'virtual']), 'real'),
+  fresh: v.optional(oneOf('kind of fresh state', ['process'])),
+  deadline: v.optional(positiveMs, 5000),
+  timeout: v.optional(positiveMs),
+  quiet: v.optional(durationMs, 50),
+  known: v.optional(fields({ reason: v.string(), symptom: pattern })),
+});
+
+export type Settings = v.InferOutput<typeof optionsSchema> & { timeout: number };
+
+/** Make it the default export of a `*.soak.ts` file. */
+export function scenario(id: string, options: ScenarioOptions, body: Scenario['body']): Scenario {
+  const made = { id, options, body };
+  settingsOf(made);
+  return made;
+}
+
+export function settingsOf({ id, options, body }: Scenario): Settings {
+  validate(idSchema, id, "the scenario's id");
+  const settings = validate(optionsSchema, options, `the options of ${id}`);
+  validate(callback(), body, `the body of ${id}`);
+  return { ...settings, timeout: settings.timeout ?? 6 * settings.deadline + settings.quiet };
+}
+
+/** By shape, since CommonJS interop may wrap the export once more. */
+export function scenarioIn(module: unknown): Scenario {
+  const exported = isRecord(module) ? (module.default ?? module) : undefined;
+  const found = isRecord(exported) && !('body' in exported) ? exported.default : exported;
+  if (isRecord(found) && 'id' in found && 'body' in found) return found as unknown as Scenario;
+  throw new InputError('it exports no scenario; write: export default scenario(id, options, body)');
+}

@@ -1,0 +1,17 @@
+import type { Ledger } from '../../assertions/ledger.ts';
+import type { Referee } from '../../assertions/referee.ts';
+import type { Log } from '../../logs/log.ts';
+import type { Timeline } from '../../logs/timeline.ts';
+import type { Waiter } from '../../logs/waiter.ts';
+import type { ScenarioClock } from './clock.ts';
+
+/** What every part of a running scenario shares. */
+export interface Services {
+  readonly timeline: Timeline;
+  readonly waiter: Waiter;
+  readonly ledger: Ledger;
+  readonly log: Log;
+  readonly referee: Referee;
+  readonly clock: ScenarioClock;
+  nextCallNumber(): number;
+}

@@ -1,0 +1,103 @@
+// Starts a worker in a process group of its own, watches it, and ends the whole group afterwards.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, mkdtempSync, openSync, readSync, fstatSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { extname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { formatDuration } from '../../input/duration.ts';
+import type { ClockKind } from './clock.ts';
+import { OUTPUT_FILE, type FromWorker, type Job, type ToWorker } from './messages.ts';
+
+const sibling = (path: string): string => fileURLToPath(new URL(path + extname(import.meta.url), import.meta.url));
+const WATCH_MS = 100;
+/** A slow machine gets this long to start Node, whatever the scenario's own timeout. */
+const START_MS = 30_000;
+const TEARDOWN_GRACE_MS = 3000;
+
+export interface WorkerOptions {
+  clock: ClockKind;
+  nodeArgs: readonly string[];
+  /** It is killed if it shows no sign of life for this long. */
+  silenceMs: number;
+  /** Returns whether the message counts as a sign of life. */
+  onMessage(message: FromWorker): boolean;
+  signal: AbortSignal;
+}
+
+export interface WorkerExit {
+  /** How it ended, in words. */
+  how: string;
+  wasSilent: boolean;
+  /** The end of what it printed. */
+  output: string;
+}
+
+export async function runWorker(job: Job, options: WorkerOptions): Promise<WorkerExit> {
+  const scratch = mkdtempSync(join(tmpdir(), 'soak-'));
+  const output = openSync(join(scratch, OUTPUT_FILE), 'a+');
+  const child = fork(sibling('./worker'), {
+    execArgv: [...options.nodeArgs],
+    env: environment(scratch, options.clock),
+    stdio: ['ignore', output, output, 'ipc'],
+    detached: true,
+  });
+  const tell = (message: ToWorker): void => void child.send(message, () => {});
+  const killGroup = (): void => {
+    try {
+      if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+    } catch {
+      child.kill('SIGKILL');
+    }
+  };
+  const cleanUp = (): void => {
+    killGroup();
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+  };
+  process.once('exit', cleanUp);
+
+  // Counted in looks rather than by the clock, so that a suspended machine does not look like a hung worker.
+  let looksLeft = START_MS / WATCH_MS;
+  let graceLeft = TEARDOWN_GRACE_MS / WATCH_MS;
+  const watch = setInterval(() => {
+    if (--looksLeft < 0 || (options.signal.aborted && --graceLeft < 0)) killGroup();
+  }, WATCH_MS);
+  child.on('message', (message: FromWorker) => {
+    if (options.onMessage(message)) looksLeft = Math.ceil(options.silenceMs / WATCH_MS) + 1;
+  });
+  const stop = (): void => (job.kind === 'run' ? tell({ type: 'stop' }) : killGroup());
+  options.signal.addEventListener('abort', stop);
+  tell({ type: 'job', job });
+
+  try {
+    const [code, signal] = (await once(child, 'close')) as [number | null, string | null];
+    const wasSilent = looksLeft < 0;
+    const ending = signal ? `was killed by ${signal}` : `exited with code ${code}`;
+    const how = wasSilent ? `did not respond for ${formatDuration(options.silenceMs)}` : ending;
+    return { how, wasSilent, output: tailOf(output) };
+  } finally {
+    clearInterval(watch);
+    options.signal.removeEventListener('abort', stop);
+    process.off('exit', cleanUp);
+    closeSync(output);
+    cleanUp();
+  }
+}
+
+function environment(scratch: string, clock: ClockKind): NodeJS.ProcessEnv {
+  // A proxy on loopback would carry the subject's calls past the network guard.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(https?|all|grpc)_proxy$/i.test(name));
+  const preload = `--require ${JSON.stringify(sibling('../subject/preload'))}`;
+  return {
+    ...Object.fromEntries(inherited),
+    NODE_OPTIONS: `${preload} ${process.env.NODE_OPTIONS ?? ''}`.trim(),
+    SOAK_SCRATCH: scratch,
+    SOAK_CLOCK: clock,
+  };
+}
+
+function tailOf(fd: number): string {
+  const buffer = Buffer.alloc(3000);
+  const length = readSync(fd, buffer, 0, buffer.length, Math.max(0, fstatSync(fd).size - buffer.length));
+  return buffer.toString('utf8', 0, length).trim();
+}

@@ -1,0 +1,100 @@
+// The entry of a worker process. It lists scenario files, or runs one scenario, and exits.
+import { syncBuiltinESMExports } from 'node:module';
+import { join } from 'node:path';
+import { Ledger } from '../../assertions/ledger.ts';
+import { findingOf } from '../../assertions/verdict.ts';
+import { messageOf } from '../../input/input-error.ts';
+import { realTime } from '../../logs/real-time.ts';
+import { Timeline } from '../../logs/timeline.ts';
+import { NO_EVIDENCE } from '../report/result.ts';
+import { guardPolicy, virtualClock } from '../subject/preload.ts';
+import { loaderFor } from './loader.ts';
+import { OUTPUT_FILE, type FromWorker, type Job, type Listed, type ToWorker } from './messages.ts';
+import { OpenHandles } from './open-handles.ts';
+import { settingsOf } from './scenario.ts';
+
+const HEARTBEAT_MS = 100;
+/** A subject that floods the timeline must not fill memory with messages that the command has yet to read. */
+const MOST_UNSENT = 1000;
+const ORPHAN_GRACE_MS = 2000;
+
+const outputFile = join(process.env.SOAK_SCRATCH ?? '', OUTPUT_FILE);
+const exit = process.exit.bind(process);
+const rawSend = process.send?.bind(process);
+// A subject should find an ordinary process, with no parent to report to.
+process.send = undefined;
+
+let unsent = 0;
+function send(message: FromWorker): Promise<void> {
+  unsent++;
+  return new Promise((resolve) => rawSend?.(message, () => resolve(void unsent--)));
+}
+
+const timeline = new Timeline((event) => unsent < MOST_UNSENT && void send({ type: 'event', event }));
+const ledger = new Ledger(timeline);
+let onStray = (_error: unknown, _context: string): void => {};
+
+process.on('uncaughtException', (error) => onStray(error, 'uncaught exception: '));
+process.on('unhandledRejection', (error) => onStray(error, 'unhandled rejection: '));
+process.exit = (code) => {
+  const error = new Error(`process.exit(${code ?? ''}) was called`);
+  onStray(error, '');
+  throw error;
+};
+syncBuiltinESMExports();
+realTime.setInterval(() => unsent === 0 && void send({ type: 'heartbeat' }), HEARTBEAT_MS);
+
+const stop = (): void => ledger.enter({ verdict: 'error', message: 'the run was interrupted' });
+process.on('message', (message: ToWorker) => (message.type === 'stop' ? stop() : void work(message.job)));
+// The command was killed, so no one else will end this process group.
+process.on('disconnect', () => {
+  stop();
+  realTime.setTimeout(leave, ORPHAN_GRACE_MS);
+});
+
+function leave(): void {
+  if (process.connected) exit(0);
+  process.kill(-process.pid, 'SIGKILL');
+}
+
+async function work(job: Job): Promise<void> {
+  if (job.kind === 'list') await list(job.files);
+  else await run(job);
+  leave();
+}
+
+async function list(files: string[]): Promise<void> {
+  for (const file of files) {
+    try {
+      const scenario = await loaderFor(file).scenario();
+      const { title, cycles = 1, clock, fresh, timeout, known } = settingsOf(scenario);
+      const listed: Listed = { id: scenario.id, file, title, cycles, clock, freshProcess: !!fresh, timeoutMs: timeout };
+      if (known) listed.known = { reason: known.reason, symptom: [known.symptom.source, known.symptom.flags] };
+      await send({ type: 'listed', scenario: listed });
+    } catch (error) {
+      await send({ type: 'unloadable', finding: findingOf(error, 'error') });
+    }
+  }
+}
+
+async function run({ file, seed, range }: Job & { kind: 'run' }): Promise<void> {
+  onStray = (error, context) => ledger.enterError(error, undefined, context);
+  const onJudged = (): void => {
+    // Pulling the upstreams away may well upset a subject. That is no finding.
+    onStray = (error, context) =>
+      ledger.findings.length === 0 && ledger.note(`during teardown, ${context}${messageOf(error)}`);
+  };
+  try {
+    const { execute } = await import('./execute.ts');
+    const openHandles = new OpenHandles(virtualClock);
+    const loader = loaderFor(file);
+    const scenario = await loader.scenario();
+    const host = { file, seed, range, timeline, ledger, loader, guardPolicy, virtualClock, outputFile, onJudged };
+    const evidence = await execute(scenario, settingsOf(scenario), host);
+    // A scenario that stopped half-way leaves things open as a matter of course.
+    if (evidence.findings.length === 0) evidence.notes.push(...(await openHandles.list()));
+    await send({ type: 'evidence', evidence });
+  } catch (error) {
+    await send({ type: 'evidence', evidence: { ...NO_EVIDENCE, findings: [findingOf(error, 'error')] } });
+  }
+}

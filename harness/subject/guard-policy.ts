@@ -1,0 +1,82 @@
+// Where a guarded process may connect. The rules and the refusals pass through files in the scenario's
+// scratch folder, so that its threads and Node children share them.
+import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { BlockList, isIP } from 'node:net';
+import { join } from 'node:path';
+
+/** The port of the upstream that stands for each `host` or `host:port`. */
+export type HostMap = Record<string, number>;
+
+const loopback = new BlockList();
+loopback.addSubnet('127.0.0.0', 8);
+loopback.addAddress('::1', 'ipv6');
+// A connection to the unspecified address stays on this host.
+loopback.addAddress('0.0.0.0');
+loopback.addAddress('::', 'ipv6');
+
+/** A client that resolves a mapped name by itself, as grpc-js does, is given an address here and found out by it. */
+const ALIAS_PREFIX = '127.77.0.';
+
+export function normalHost(host: string): string {
+  return host.toLowerCase().replace(/\.(?=:|$)/, '');
+}
+
+export function isLoopback(host: string): boolean {
+  const version = isIP(host);
+  return version === 0 ? normalHost(host) === 'localhost' : loopback.check(host, version === 4 ? 'ipv4' : 'ipv6');
+}
+
+export class GuardPolicy {
+  readonly refusalsFile: string;
+  onRefusal: (() => void) | undefined;
+  readonly #hostsFile: string;
+
+  constructor(scratch: string) {
+    this.refusalsFile = join(scratch, 'refusals');
+    this.#hostsFile = join(scratch, 'hosts.json');
+  }
+
+  /** A host keeps its place in the map for good, since its place gives its alias. Port 0 unmaps it. */
+  map(host: string, port: number): void {
+    writeFileSync(`${this.#hostsFile}.next`, JSON.stringify({ ...this.#hosts(), [normalHost(host)]: port }));
+    renameSync(`${this.#hostsFile}.next`, this.#hostsFile);
+  }
+
+  /** The loopback port to use instead, if the host is mapped. */
+  mappedPort(host: string, port: unknown): number | undefined {
+    const isAlias = host.startsWith(ALIAS_PREFIX);
+    if (isIP(host) !== 0 && isLoopback(host) && !isAlias) return undefined;
+    const hosts = this.#hosts();
+    const name = isAlias ? namesIn(hosts)[Number(host.slice(ALIAS_PREFIX.length)) - 1] : normalHost(host);
+    return hosts[`${name}:${String(port)}`] || hosts[name ?? ''] || undefined;
+  }
+
+  aliasOf(host: string): string | undefined {
+    const index = namesIn(this.#hosts()).indexOf(normalHost(host));
+    return index === -1 ? undefined : `${ALIAS_PREFIX}${index + 1}`;
+  }
+
+  /** Records the attempt, and returns the error to give the caller. */
+  refuse(host: string, port?: unknown): NodeJS.ErrnoException {
+    const target = port === undefined ? normalHost(host) : `${normalHost(host)}:${Number(port)}`;
+    appendFileSync(this.refusalsFile, `${target.replaceAll('\n', ' ')}\n`);
+    this.onRefusal?.();
+    const code = isIP(host) === 0 ? 'ENOTFOUND' : 'ENETUNREACH';
+    return Object.assign(new Error(`the network guard refused ${target}, which is not on loopback`), { code, host });
+  }
+
+  #hosts(): HostMap {
+    try {
+      return Object.assign(
+        Object.create(null) as HostMap,
+        JSON.parse(readFileSync(this.#hostsFile, 'utf8')) as HostMap,
+      );
+    } catch {
+      return Object.create(null) as HostMap;
+    }
+  }
+}
+
+function namesIn(hosts: HostMap): string[] {
+  return [...new Set(Object.keys(hosts).map((key) => key.replace(/:\d+$/, '')))];
+}

@@ -1,0 +1,95 @@
+// Turns each shape of handler into one Node request listener.
+import { Server, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2';
+import { InputError } from '../../input/input-error.ts';
+import { isRecord } from '../../input/validate.ts';
+
+/** Its promise resolves when the handler has returned. */
+export type Listener = (
+  request: IncomingMessage | Http2ServerRequest,
+  response: ServerResponse | Http2ServerResponse,
+) => Promise<void>;
+
+/** A function of Node's request and response. It may be an async generator, or return a streamer. */
+export type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
+
+/** A handler; an Express, Koa or Fastify app; a `node:http` or grpc-js server; or `{ fetch }` for a Fetch handler. */
+export type App = Handler | ((request: Http2ServerRequest, response: Http2ServerResponse) => unknown) | object;
+
+type AnyHandler = (...args: unknown[]) => unknown;
+
+export async function toListener(app: App): Promise<Listener> {
+  const handler = await handlerOf(app);
+  return async (request, response) => {
+    const result = await handler(request, response);
+    if (typeof result === 'function') await result(response);
+    // Not any async iterable: a chained `request.on(...)` returns one too.
+    else if (tagOf(result) === 'AsyncGenerator')
+      await pour(result as AsyncGenerator<string>, response as ServerResponse);
+    else if (tagOf(result) === 'Response') throw new InputError('a Fetch handler is served as { fetch: handler }');
+  };
+}
+
+export function isGrpcServer(app: unknown): app is { _streamHandler: AnyHandler } {
+  return isRecord(app) && typeof app.addService === 'function' && typeof app._streamHandler === 'function';
+}
+
+async function handlerOf(app: App): Promise<AnyHandler> {
+  if (typeof app === 'function') return app as AnyHandler;
+  if (app instanceof Server) {
+    const listeners = app.listeners('request') as AnyHandler[];
+    return (...args) => Promise.all(listeners.map((listener) => listener.apply(app, args)));
+  }
+  if (isGrpcServer(app)) return grpcHandler(app);
+  const method = (name: string): AnyHandler | undefined =>
+    isRecord(app) && typeof app[name] === 'function' ? (app[name] as AnyHandler).bind(app) : undefined;
+  const [fastifyRouting, koaCallback, fetchHandler] = ['routing', 'callback', 'fetch'].map(method);
+  if (fastifyRouting) {
+    await method('ready')?.();
+    return fastifyRouting;
+  }
+  if (koaCallback) return koaCallback() as AnyHandler;
+  if (fetchHandler) {
+    const { getRequestListener } = await import('@hono/node-server');
+    const rethrow = (error: unknown): never => {
+      throw error;
+    };
+    return getRequestListener(fetchHandler, { overrideGlobalObjects: false, errorHandler: rethrow }) as AnyHandler;
+  }
+  const got = isRecord(app) ? `an object with ${Object.keys(app).slice(0, 8).join(', ') || 'no keys'}` : String(app);
+  throw new InputError(
+    `cannot serve ${got}; expected a handler, an Express, Koa or Fastify app, a server, or { fetch }`,
+  );
+}
+
+/** grpc-js has no public way to hand it a single stream. */
+function grpcHandler(server: { _streamHandler: AnyHandler }): AnyHandler {
+  return (request) => {
+    const { stream, headers } = request as Http2ServerRequest;
+    // grpc-js sends its own trailers, and Node's response object would send empty ones first.
+    stream.removeAllListeners('wantTrailers');
+    // Version 1.11 put a list of interceptors first.
+    if (server._streamHandler.length === 2) server._streamHandler(stream, headers);
+    else server._streamHandler([], stream, headers);
+  };
+}
+
+/** Each value is one write. The generator is closed when the client leaves, as `for await` does on `break`. */
+async function pour(generator: AsyncGenerator<string | Uint8Array>, response: ServerResponse): Promise<void> {
+  let isClosed = false;
+  let wake = (): void => {};
+  response.on('drain', () => wake());
+  response.once('close', () => {
+    isClosed = true;
+    wake();
+  });
+  for await (const chunk of generator) {
+    if (!isClosed && !response.write(chunk)) await new Promise<void>((resolve) => (wake = resolve));
+    if (isClosed) return;
+  }
+  response.end();
+}
+
+function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice('[object '.length, -1);
+}

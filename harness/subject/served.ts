@@ -1,0 +1,91 @@
+// A subject in this process: the user's handler behind a real loopback server.
+import { once } from 'node:events';
+import { createServer as createHttp1Server, type IncomingMessage } from 'node:http';
+import { createServer as createHttp2Server, type Http2ServerRequest } from 'node:http2';
+import type { AddressInfo, Server, Socket } from 'node:net';
+import * as v from 'valibot';
+import { SCRAPER } from '../../assertions/counters/url-reader.ts';
+import { InputError } from '../../input/input-error.ts';
+import { fields, oneOf, validate } from '../../input/validate.ts';
+import { preview } from '../../logs/timeline.ts';
+import type { Call, CallOptions, CallRequest, Reply } from '../client/call.ts';
+import { Calls } from '../client/calls.ts';
+import { tapWrites, wasEnded, type NodeResponse } from '../client/write-tap.ts';
+import type { Scope } from '../run/scope.ts';
+import type { Services } from '../run/services.ts';
+import { isGrpcServer, toListener, type App } from './listener.ts';
+
+export interface ServeOptions {
+  /** By default `http1`, or `h2c` for a grpc-js server. */
+  protocol?: 'http1' | 'h2c';
+}
+
+export interface Subject {
+  /** For clients of your own. They cannot be cut. */
+  readonly url: string;
+  /** Makes a call and waits for it to end. A request may be written as `'GET /items'`. */
+  call(request: CallRequest | string, options?: CallOptions): Promise<Reply>;
+  /** Makes a call and leaves it running. */
+  start(request: CallRequest | string, options?: CallOptions): Call;
+}
+
+const optionsSchema = fields({ protocol: v.optional(oneOf('protocol', ['http1', 'h2c'])) });
+
+export async function serve(app: App, options: unknown, services: Services, scope: Scope): Promise<Subject> {
+  const { ledger, timeline, referee, waiter } = services;
+  const { protocol = isGrpcServer(app) ? 'h2c' : 'http1' } = validate(optionsSchema, options ?? {}, 'run.serve');
+  if (protocol === 'h2c' && typeof app === 'function' && 'response' in app && 'handle' in app) {
+    throw new InputError('Express cannot run on HTTP/2');
+  }
+  if (protocol === 'http1' && isGrpcServer(app)) throw new InputError('gRPC cannot run on HTTP/1.1');
+  const listener = await waiter.within('the app to be ready', toListener(app));
+  const running = new Set<{ name: string }>();
+
+  const onRequest = (request: IncomingMessage | Http2ServerRequest, response: NodeResponse): void => {
+    const call = calls.from(request.socket.remotePort);
+    const handling = { name: `${request.method} ${request.url}` };
+    if (request.headers['user-agent'] !== SCRAPER) {
+      const tell = (text: string): void => timeline.record('subject', text, call?.number);
+      let writes = 0;
+      if (!call) tell(`gets ${handling.name}`);
+      if (!call?.double.plan.background) running.add(handling);
+      call?.double.attach(response);
+      response.once('close', () => wasEnded(response) || tell('sees its response close before it was ended'));
+      tapWrites(response, (bytes, accepted) => {
+        const afterCut = call?.double.onWrite(bytes, accepted);
+        // A reading in mid-answer shows that a gauge which is later checked at zero did move.
+        if (writes === 0) referee.counters.sample().catch(() => {});
+        tell(`write ${++writes}${afterCut ? ', after the cut' : ''}: ${preview(bytes)}`);
+      });
+    }
+    listener(request, response)
+      .catch((error: unknown) => ledger.enterError(error, undefined, `the handler of ${handling.name} threw: `))
+      .finally(() => running.delete(handling));
+  };
+
+  const server: Server = protocol === 'h2c' ? createHttp2Server(onRequest) : createHttp1Server(onRequest);
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  scope.defer(async () => {
+    const closed = new Promise((resolve) => server.close(resolve));
+    for (const socket of sockets) socket.destroy();
+    await closed;
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+
+  const calls = await Calls.to(port, protocol, services);
+  scope.defer(() => calls.dispose());
+  scope.judge(() => calls.judge());
+  scope.defer(
+    referee.quiet.require(() => {
+      const [handling] = running;
+      return calls.whatIsBusy() ?? (handling && `the handler of ${handling.name} has not returned`);
+    }),
+  );
+  return {
+    url: `http://127.0.0.1:${port}`,
+    call: (request, callOptions) => calls.call(request, callOptions),
+    start: (request, callOptions) => calls.start(request, callOptions),
+  };
+}

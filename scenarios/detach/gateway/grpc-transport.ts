@@ -1,0 +1,25 @@
+import { Client, credentials, status } from '@grpc/grpc-js';
+import { UpstreamError, type Transport } from './transport.ts';
+
+export function openTransport(address: string): Transport {
+  // The gateway decides what is tried again: a repeated SendMessage would start a second turn.
+  const client = new Client(address, credentials.createInsecure(), {
+    'grpc.enable_retries': 0,
+    'grpc.use_local_subchannel_pool': 1,
+    'grpc.initial_reconnect_backoff_ms': 100,
+    'grpc.max_receive_message_length': -1,
+  });
+  return {
+    call: ({ path, requestSerialize, responseDeserialize }, request, signal) =>
+      new Promise((resolve, reject) => {
+        const cancel = (): void => call.cancel();
+        const call = client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, reply) => {
+          signal.removeEventListener('abort', cancel);
+          if (reply && !error) resolve(reply);
+          else reject(new UpstreamError(status[error?.code ?? status.UNKNOWN].toLowerCase(), error?.details ?? ''));
+        });
+        signal.addEventListener('abort', cancel);
+      }),
+    close: () => client.close(),
+  };
+}

@@ -1,0 +1,66 @@
+// The methods and messages of a .proto. Scripts write messages in protobuf's JSON mapping, as grpcurl does.
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import protobuf from 'protobufjs';
+import protojson from 'protobufjs/ext/protojson.js';
+import { InputError, messageOf } from '../../input/input-error.ts';
+import { unknownName } from '../../input/nearest.ts';
+import { isRecord } from '../../input/validate.ts';
+import type { MessageType, Method } from './methods.ts';
+
+export function loadMethods(file: string): Map<string, Method> {
+  if (!existsSync(file)) throw new InputError(`there is no file ${file}`);
+  const root = new protobuf.Root();
+  // An import is written from the root of its tree, which is the importing file's folder or one above it.
+  root.resolvePath = (origin, target) => {
+    for (let folder = dirname(origin); ; folder = dirname(folder)) {
+      if (existsSync(resolve(folder, target))) return resolve(folder, target);
+      if (folder === dirname(folder)) return target;
+    }
+  };
+  try {
+    root.loadSync(file).resolveAll();
+  } catch (error) {
+    throw new InputError(`cannot read ${file}: ${messageOf(error)}`);
+  }
+  return new Map(methodsIn(root));
+}
+
+function methodsIn(namespace: protobuf.NamespaceBase): [string, Method][] {
+  return namespace.nestedArray.flatMap((child): [string, Method][] => {
+    if (!(child instanceof protobuf.Service)) return child instanceof protobuf.Namespace ? methodsIn(child) : [];
+    return child.methodsArray.map((method) => [
+      `/${child.fullName.slice(1)}/${method.name}`,
+      {
+        shape: { requestStream: method.requestStream === true, responseStream: method.responseStream === true },
+        request: messageType(method.resolvedRequestType as protobuf.Type),
+        response: messageType(method.resolvedResponseType as protobuf.Type),
+      },
+    ]);
+  });
+}
+
+function messageType(type: protobuf.Type): MessageType {
+  const parse = (value: unknown): protobuf.Message => {
+    try {
+      return protojson.fromJson(type, value);
+    } catch (error) {
+      const names = type.fieldsArray.map(({ name }) => name);
+      const stranger = Object.keys(isRecord(value) ? value : {}).find(
+        (key) => !names.includes(protobuf.util.camelCase(key)),
+      );
+      if (stranger !== undefined)
+        throw new InputError(`${type.name}: ${unknownName('field', stranger, names)}`, [stranger]);
+      throw new InputError(`not a valid ${type.name}: ${messageOf(error)}`);
+    }
+  };
+  // Defaults are filled in, so that a script can compute with an offset of 0.
+  const plain = (message: protobuf.Message): unknown =>
+    type.toObject(message, { defaults: true, enums: String, longs: String, bytes: String });
+  return {
+    toBinary: (value) => type.encode(parse(value)).finish(),
+    toJson: (value) => Buffer.from(protojson.toJsonString(type, parse(value))),
+    fromBinary: (bytes) => plain(type.decode(bytes)),
+    fromJson: (bytes) => plain(protojson.fromJsonString(type, bytes.toString(), { ignoreUnknownFields: true })),
+  };
+}

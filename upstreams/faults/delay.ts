@@ -1,0 +1,10 @@
+import { durationMs, formatDuration } from '../../input/duration.ts';
+import { defineStep } from '../script/step.ts';
+
+export const delay = defineStep({
+  name: 'delay',
+  argument: durationMs,
+  isFault: true,
+  outlivesResponse: true,
+  build: (ms) => ({ description: `waits ${formatDuration(ms)}`, run: (exchange) => exchange.sleep(ms) }),
+});

@@ -1,0 +1,27 @@
+import * as v from 'valibot';
+import { defineStep } from '../script/step.ts';
+
+export const hold = defineStep({
+  name: 'hold',
+  argument: v.pipe(v.string('needs a name'), v.nonEmpty('needs a name')),
+  isFault: true,
+  outlivesResponse: true,
+  build(name, place) {
+    const gate = place.holds.named(name);
+    return {
+      description: `reaches the hold "${name}"`,
+      async run(exchange) {
+        if (gate.isOpen) return;
+        await exchange.wait((done) => {
+          exchange.parked = true;
+          const unpark = gate.park(done);
+          return () => {
+            exchange.parked = false;
+            unpark();
+          };
+        });
+        if (!exchange.stopped) exchange.tell(`is released from "${name}"`);
+      },
+    };
+  },
+});

@@ -1,0 +1,40 @@
+import * as v from 'valibot';
+import { InputError } from '../../input/input-error.ts';
+import { fields, isRecord, oneOf, validate, wholeNumber } from '../../input/validate.ts';
+import { rpcStatus, STATUS_NAMES, type Status } from '../codecs/status.ts';
+import { headers } from '../script/headers.ts';
+import { defineStep, type Place } from '../script/step.ts';
+
+const code = v.union([v.string(), v.number()], 'needs a status, such as UNAVAILABLE or 503');
+const long = fields({ code, message: v.optional(v.string()), trailers: v.optional(headers) });
+
+/** Ends the response with an error, before or after data. */
+export const status = defineStep({
+  name: 'status',
+  argument: v.union([code, long], 'needs a status, such as UNAVAILABLE or 503'),
+  isFault: true,
+  endsResponse: true,
+  build(argument, place) {
+    const { code, message, trailers } = isRecord(argument)
+      ? argument
+      : { code: argument, message: undefined, trailers: undefined };
+    const status = { ...statusOf(code, place), message };
+    if (place.messages > 0 && (!place.rules.lateErrors || (place.isRpc && !status.name))) {
+      throw new InputError(`on ${place.protocol} this status goes out with the head, so it cannot follow data`);
+    }
+    return {
+      description: `ends with status ${status.name ?? status.http}`,
+      run: (exchange) => exchange.finish({ status, trailers }),
+    };
+  },
+});
+
+function statusOf(code: string | number, { isRpc, protocol }: Place): Status {
+  const isNumber = /^\d+$/.test(String(code));
+  if (!isRpc && !isNumber) throw new InputError(`${protocol} takes an HTTP status, such as 503, not "${code}"`);
+  // Connect spells this one with a single l.
+  if (!isNumber)
+    return rpcStatus(validate(oneOf('status', STATUS_NAMES), String(code).replace(/^canceled$/i, 'CANCELLED')));
+  const name = isRpc ? STATUS_NAMES[Number(code)] : undefined;
+  return name ? rpcStatus(name) : { http: validate(wholeNumber(200, 599), code) };
+}

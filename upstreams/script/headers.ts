@@ -1,0 +1,25 @@
+import { validateHeaderName, validateHeaderValue } from 'node:http';
+import * as v from 'valibot';
+import { messageOf } from '../../input/input-error.ts';
+import type { Schema } from '../../input/validate.ts';
+import type { Headers } from '../wire/wire.ts';
+
+/** Headers or trailers, checked when the script is built so that sending them cannot throw. */
+export const headers: Schema<Headers> = v.pipe(
+  v.record(v.string(), v.union([v.string(), v.number(), v.boolean(), v.array(v.string())])),
+  v.rawTransform(({ dataset, addIssue, NEVER }) => {
+    const entries = Object.entries(dataset.value).map(
+      ([name, value]) => [name.toLowerCase(), Array.isArray(value) ? value : String(value)] as const,
+    );
+    try {
+      for (const [name, value] of entries) {
+        validateHeaderName(name);
+        validateHeaderValue(name, String(value));
+      }
+    } catch (error) {
+      addIssue({ message: messageOf(error) });
+      return NEVER;
+    }
+    return Object.fromEntries(entries);
+  }),
+);

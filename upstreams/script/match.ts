@@ -1,0 +1,110 @@
+// Decides whether a route takes a call.
+import { METHODS } from 'node:http';
+import * as v from 'valibot';
+import { InputError, inside } from '../../input/input-error.ts';
+import { callback, contains, fields, isPattern, isRecord, oneOf, pattern, validate } from '../../input/validate.ts';
+import type { Call } from './call.ts';
+import type { UpstreamCall } from './script.ts';
+
+export interface Matcher {
+  description: string;
+  /** Present if it matches this path only. */
+  exactPath?: string;
+  matchesHead(call: Call): boolean;
+  /** Present if the route cannot decide before the request's first message. */
+  matchesBody?: (call: Call) => boolean;
+  paramsOf?: (call: Call) => Record<string, string>;
+}
+
+const wantedValues = v.optional(v.record(v.string(), v.union([v.string(), v.number(), v.boolean(), pattern])));
+
+const longForm = fields({
+  method: v.optional(v.string()),
+  path: v.optional(v.union([v.string(), pattern])),
+  query: wantedValues,
+  headers: wantedValues,
+  body: v.optional(
+    v.union([v.string(), pattern, callback<(call: UpstreamCall) => boolean>(), v.record(v.string(), v.unknown())]),
+  ),
+});
+
+type LongForm = v.InferOutput<typeof longForm>;
+
+export const matchSchema = v.union([v.string(), longForm], 'expected a method and path, such as "GET /items"');
+
+export function buildMatcher(match: string | LongForm): Matcher {
+  const {
+    method: verb = '*',
+    path: target = '*',
+    query,
+    headers,
+    body,
+  } = typeof match === 'string' ? expand(match) : match;
+  const method = verb === '*' ? undefined : inside(['method'], () => validate(oneOf('method', METHODS), verb));
+  const [before = '', search] = typeof target === 'string' ? target.split(/\?(.*)/) : [];
+  const path = typeof target === 'string' ? before : target;
+  if (typeof path === 'string' && !/^[/*]/.test(path)) throw new InputError(`a path starts with "/", as in "/${path}"`);
+  const wildcard = typeof path === 'string' ? wildcardPattern(path) : path;
+
+  const tests: ((call: Call) => boolean)[] = [];
+  for (const [name, wanted] of Object.entries(headers ?? {})) {
+    tests.push((call) => isWanted(call.headers[name.toLowerCase()], wanted));
+  }
+  for (const [name, wanted] of [...new URLSearchParams(search), ...Object.entries(query ?? {})]) {
+    tests.push((call) => call.query.getAll(name).some((value) => isWanted(value, wanted)));
+  }
+  return {
+    description: [method, String(target)].filter(Boolean).join(' '),
+    exactPath: wildcard ? undefined : String(path),
+    matchesHead: (call) =>
+      (method === undefined || method === call.method) &&
+      (wildcard ? contains(call.path, wildcard) : path === call.path) &&
+      (tests.length === 0 || tests.every((test) => test(call))),
+    matchesBody: body === undefined ? undefined : bodyTest(body),
+    paramsOf: wildcard?.source.includes('(?<') ? (call) => ({ ...call.path.match(wildcard)?.groups }) : undefined,
+  };
+}
+
+function expand(text: string): LongForm {
+  const [first, second, third] = text.trim().split(/\s+/);
+  if (third !== undefined || !first)
+    throw new InputError(`expected a method and path, such as "GET /items", got "${text}"`);
+  return second === undefined ? { path: first } : { method: first, path: second };
+}
+
+/** `*` stands for anything, and `/:name` for one segment. */
+function wildcardPattern(path: string): RegExp | undefined {
+  if (!/\*|\/:[a-z_]/i.test(path)) return undefined;
+  const source = path.replaceAll(/\/:([a-z_]\w*)|\*+|[^\w/]/gi, (token, name?: string) => {
+    if (name) return `/(?<${name}>[^/]+)`;
+    return token.startsWith('*') ? '.*' : `\\${token}`;
+  });
+  return new RegExp(`^${source}$`);
+}
+
+function isWanted(actual: string | string[] | undefined, wanted: string | number | boolean | RegExp): boolean {
+  if (actual === undefined) return false;
+  return isPattern(wanted) ? contains(String(actual), wanted) : String(actual) === String(wanted);
+}
+
+function bodyTest(wanted: NonNullable<LongForm['body']>): (call: Call) => boolean {
+  if (typeof wanted === 'function') return wanted;
+  if (typeof wanted === 'string' || isPattern(wanted)) return (call) => contains(call.body.toString(), wanted);
+  return (call) => hasFields(call.message, wanted);
+}
+
+/** Objects may have further fields. Lists must be of the same length. */
+function hasFields(actual: unknown, wanted: unknown): boolean {
+  if (isPattern(wanted)) return typeof actual === 'string' && contains(actual, wanted);
+  if (Array.isArray(wanted)) {
+    return (
+      Array.isArray(actual) &&
+      actual.length === wanted.length &&
+      wanted.every((item, at) => hasFields(actual[at], item))
+    );
+  }
+  if (isRecord(wanted))
+    return isRecord(actual) && Object.entries(wanted).every(([key, value]) => hasFields(actual[key], value));
+  // A 64-bit field is decoded as text.
+  return actual === wanted || (typeof wanted === 'number' && actual === String(wanted));
+}

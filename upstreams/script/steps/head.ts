@@ -1,0 +1,15 @@
+import * as v from 'valibot';
+import { InputError } from '../../../input/input-error.ts';
+import { fields, wholeNumber } from '../../../input/validate.ts';
+import { headers } from '../headers.ts';
+import { defineStep } from '../step.ts';
+
+export const head = defineStep({
+  name: 'head',
+  argument: v.nullish(fields({ status: v.optional(wholeNumber(200, 599)), headers: v.optional(headers) }), {}),
+  build(argument, place) {
+    if (place.hasHead || place.messages > 0) throw new InputError('a response has one head, before its data');
+    place.hasHead = true;
+    return { description: `sends the head, ${argument.status ?? 200}`, run: (exchange) => exchange.setHead(argument) };
+  },
+});
