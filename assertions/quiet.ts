@@ -8,7 +8,7 @@ import type { Moment, Observer } from './observer.ts';
 /** Says what is still going on, or nothing if it is idle. */
 export type Busy = () => string | undefined | Promise<string | undefined>;
 
-const LOOK_EVERY_MS = 3;
+const LOOK_EVERY_MS = 5;
 /** While the whole process is stalled the subject cannot act either, so a long gap earns only this much. */
 const MOST_CREDIT_MS = 10;
 

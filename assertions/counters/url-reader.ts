@@ -3,6 +3,7 @@ import { shorten } from '../../logs/timeline.ts';
 import type { Waiter } from '../../logs/waiter.ts';
 import type { Family, Reader } from './reading.ts';
 import { parseSelector } from './selector.ts';
+import { undiciClient } from './undici-client.ts';
 
 const LARGEST_PAGE_BYTES = 16 * 1024 * 1024;
 /** Sent with each scrape, so that a served subject can keep scrapes off the timeline. */
@@ -10,16 +11,24 @@ export const SCRAPER = 'soak-harness-scraper';
 
 export function urlReader(url: URL, waiter: Waiter): Reader {
   const scrape = async (): Promise<string> => {
-    const { Client } = await import('undici');
-    // undici's timeouts would run on the virtual clock.
-    const limits = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 0, maxResponseSize: LARGEST_PAGE_BYTES };
-    const client = new Client(url.origin, limits);
+    const client = undiciClient(url.origin, { maxResponseSize: LARGEST_PAGE_BYTES });
+    const request = {
+      method: 'GET',
+      path: url.pathname + url.search,
+      headers: { accept: 'text/plain', 'user-agent': SCRAPER },
+    };
+    const chunks: Buffer[] = [];
     try {
-      const headers = { accept: 'text/plain', 'user-agent': SCRAPER };
-      const { statusCode, body } = await client.request({ method: 'GET', path: url.pathname + url.search, headers });
-      const text = await body.text();
-      if (statusCode !== 200) throw new Error(`it answered ${statusCode}`);
-      return text;
+      await new Promise((resolve, reject) =>
+        client.dispatch(request, {
+          onRequestStart: () => {},
+          onResponseStart: (_, status) => status > 200 && reject(new Error(`it answered ${status}`)),
+          onResponseData: (_, chunk) => chunks.push(Buffer.from(chunk)),
+          onResponseEnd: resolve,
+          onResponseError: (_, error) => reject(error),
+        }),
+      );
+      return Buffer.concat(chunks).toString();
     } catch (error) {
       throw new Error(`cannot scrape ${url.href}: ${messageOf(error)}`);
     } finally {

@@ -13,13 +13,8 @@ export const transport: Transport = (socket, origin, { method, path, headers, bo
   const open = session.request.bind(session);
   session.request = (all, options) => (stream = open(all, { ...options, signal: cancellation.signal }));
 
-  // It refuses an http: URL, but takes a cleartext session.
-  const url = origin.replace('http:', 'https:') + path;
-  const outgoing = http2wrapper.request(url, {
-    method,
-    headers: { ...headers, ':scheme': 'http' },
-    h2session: session,
-  });
+  // It takes an http: URL only with a session of the caller's.
+  const outgoing = http2wrapper.request(origin, { method, path, headers, h2session: session });
   let paused = false;
   let flow: NodeJS.ReadableStream | undefined;
   outgoing.on('error', (error) => listener.onBroken(error));

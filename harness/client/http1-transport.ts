@@ -1,12 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { Client, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
+import { undiciClient } from '../../assertions/counters/undici-client.ts';
 import type { Transport } from './transport.ts';
 
 export const transport: Transport = (socket, origin, request, listener) => {
-  // undici's timeouts would run on the virtual clock.
-  const client = new Client(origin, {
-    headersTimeout: 0,
-    bodyTimeout: 0,
+  const client = undiciClient(origin, {
     connect: (_, connected) => queueMicrotask(() => connected(null, socket)),
   });
   let flow: Dispatcher.DispatchController | undefined;

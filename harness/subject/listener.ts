@@ -1,8 +1,9 @@
 // Turns each shape of handler into one Node request listener.
-import { Server, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2';
 import { InputError } from '../../input/input-error.ts';
 import { isRecord } from '../../input/validate.ts';
+import { http } from '../../upstreams/wire/node-http.ts';
 
 /** Its promise resolves when the handler has returned. */
 export type Listener = (
@@ -36,7 +37,7 @@ export function isGrpcServer(app: unknown): app is { _streamHandler: AnyHandler 
 
 async function handlerOf(app: App): Promise<AnyHandler> {
   if (typeof app === 'function') return app as AnyHandler;
-  if (app instanceof Server) {
+  if (app instanceof http.Server) {
     const listeners = app.listeners('request') as AnyHandler[];
     return (...args) => Promise.all(listeners.map((listener) => listener.apply(app, args)));
   }

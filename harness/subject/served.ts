@@ -1,6 +1,6 @@
 // A subject in this process: the user's handler behind a real loopback server.
 import { once } from 'node:events';
-import { createServer as createHttp1Server, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { createServer as createHttp2Server, type Http2ServerRequest } from 'node:http2';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import * as v from 'valibot';
@@ -8,6 +8,7 @@ import { SCRAPER } from '../../assertions/counters/url-reader.ts';
 import { InputError } from '../../input/input-error.ts';
 import { fields, oneOf, validate } from '../../input/validate.ts';
 import { preview } from '../../logs/timeline.ts';
+import { http } from '../../upstreams/wire/node-http.ts';
 import type { Call, CallOptions, CallRequest, Reply } from '../client/call.ts';
 import { Calls } from '../client/calls.ts';
 import { tapWrites, wasEnded, type NodeResponse } from '../client/write-tap.ts';
@@ -63,7 +64,7 @@ export async function serve(app: App, options: unknown, services: Services, scop
       .finally(() => running.delete(handling));
   };
 
-  const server: Server = protocol === 'h2c' ? createHttp2Server(onRequest) : createHttp1Server(onRequest);
+  const server: Server = protocol === 'h2c' ? createHttp2Server(onRequest) : http.createServer(onRequest);
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   scope.defer(async () => {

@@ -1,7 +1,7 @@
-import { validateHeaderName, validateHeaderValue } from 'node:http';
 import * as v from 'valibot';
 import { messageOf } from '../../input/input-error.ts';
 import type { Schema } from '../../input/validate.ts';
+import { http } from '../wire/node-http.ts';
 import type { Headers } from '../wire/wire.ts';
 
 /** Headers or trailers, checked when the script is built so that sending them cannot throw. */
@@ -13,8 +13,8 @@ export const headers: Schema<Headers> = v.pipe(
     );
     try {
       for (const [name, value] of entries) {
-        validateHeaderName(name);
-        validateHeaderValue(name, String(value));
+        http.validateHeaderName(name);
+        http.validateHeaderValue(name, String(value));
       }
     } catch (error) {
       addIssue({ message: messageOf(error) });

@@ -1,8 +1,8 @@
 // Decides whether a route takes a call.
-import { METHODS } from 'node:http';
 import * as v from 'valibot';
 import { InputError, inside } from '../../input/input-error.ts';
 import { callback, contains, fields, isPattern, isRecord, oneOf, pattern, validate } from '../../input/validate.ts';
+import { http } from '../wire/node-http.ts';
 import type { Call } from './call.ts';
 import type { UpstreamCall } from './script.ts';
 
@@ -40,7 +40,7 @@ export function buildMatcher(match: string | LongForm): Matcher {
     headers,
     body,
   } = typeof match === 'string' ? expand(match) : match;
-  const method = verb === '*' ? undefined : inside(['method'], () => validate(oneOf('method', METHODS), verb));
+  const method = verb === '*' ? undefined : inside(['method'], () => validate(oneOf('method', http.METHODS), verb));
   const [before = '', search] = typeof target === 'string' ? target.split(/\?(.*)/) : [];
   const path = typeof target === 'string' ? before : target;
   if (typeof path === 'string' && !/^[/*]/.test(path)) throw new InputError(`a path starts with "/", as in "/${path}"`);

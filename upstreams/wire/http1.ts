@@ -1,12 +1,13 @@
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
+import { http } from './node-http.ts';
 import { ignore, type Headers, type Wire } from './wire.ts';
 
 /** Returns the function that takes a connection. */
 export function http1Acceptor(onCall: (wire: Wire) => void): (socket: Socket) => void {
   // An idle connection that the upstream closed by itself would be a fault that no one scripted.
-  const server = createServer({ keepAliveTimeout: 0, requestTimeout: 0, requireHostHeader: false });
+  const server = http.createServer({ keepAliveTimeout: 0, requestTimeout: 0, requireHostHeader: false });
   server.on('request', (request, response) => onCall(new Http1Wire(request, response)));
   return (socket) => {
     socket.allowHalfOpen = true;

@@ -1,6 +1,6 @@
 // The five calls of agent.proto, each with a timeout.
 import { fileURLToPath } from 'node:url';
-import { loadSync, type ServiceDefinition } from '@grpc/proto-loader';
+import protobuf from 'protobufjs';
 import { UpstreamError, type Method, type Transport } from './transport.ts';
 
 export interface Step {
@@ -17,7 +17,18 @@ interface Calls {
 }
 
 const PROTO = fileURLToPath(new URL('agent.proto', import.meta.url));
-const SERVICE = loadSync(PROTO, { defaults: true })['agent.Agent'] as ServiceDefinition;
+const SERVICE = protobuf.loadSync(PROTO).resolveAll().lookupService('agent.Agent');
+
+function methodOf(name: keyof Calls): Method {
+  const method = SERVICE.methods[name];
+  const [request, response] = [method?.resolvedRequestType, method?.resolvedResponseType];
+  if (!request || !response) throw new Error(`agent.proto has no method ${name}`);
+  return {
+    path: `/agent.Agent/${name}`,
+    requestSerialize: (message) => Buffer.from(request.encode(message).finish()),
+    responseDeserialize: (bytes) => response.toObject(response.decode(bytes), { defaults: true }),
+  };
+}
 
 export class AgentClient {
   readonly #transport: Transport;
@@ -40,7 +51,7 @@ export class AgentClient {
     const timer = setTimeout(giveUp, this.#timeoutMs);
     signal?.addEventListener('abort', giveUp);
     try {
-      return await this.#transport.call(SERVICE[name] as Method, request, attempt.signal);
+      return await this.#transport.call(methodOf(name), request, attempt.signal);
     } catch (error) {
       signal?.throwIfAborted();
       if (attempt.signal.aborted) throw new UpstreamError('deadline_exceeded', `${name} timed out`);

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import http2wrapper from 'http2-wrapper';
 import { UpstreamError, type Transport } from './transport.ts';
 
-const HEADERS = { ':scheme': 'http', 'content-type': 'application/proto', 'connect-protocol-version': '1' };
+const HEADERS = { 'content-type': 'application/proto', 'connect-protocol-version': '1' };
 
 export function openTransport(address: string): Transport {
   let session: ClientHttp2Session | undefined;
@@ -16,8 +16,8 @@ export function openTransport(address: string): Transport {
   };
   return {
     async call({ path, requestSerialize, responseDeserialize }, message, signal) {
-      // http2-wrapper refuses an http: URL, but takes a cleartext session.
-      const request = http2wrapper.request(`https://${address}${path}`, {
+      // http2-wrapper takes an http: URL only with a session of the caller's.
+      const request = http2wrapper.request(`http://${address}${path}`, {
         method: 'POST',
         headers: HEADERS,
         h2session: liveSession(),

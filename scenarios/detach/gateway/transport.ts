@@ -1,6 +1,8 @@
-import type { MethodDefinition } from '@grpc/proto-loader';
-
-export type Method = MethodDefinition<object, object>;
+export interface Method {
+  path: string;
+  requestSerialize(this: void, request: object): Buffer;
+  responseDeserialize(this: void, bytes: Buffer): object;
+}
 
 /** Unary calls to one instance. */
 export interface Transport {
