@@ -11,7 +11,7 @@ export interface Task {
 export interface PoolOptions {
   jobs: number;
   signal: AbortSignal;
-  onResult(result: Result, index: number): void;
+  onResult: (result: Result, index: number) => void;
 }
 
 export async function runPool(tasks: readonly Task[], { jobs, signal, onResult }: PoolOptions): Promise<void> {

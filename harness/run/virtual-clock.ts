@@ -57,7 +57,9 @@ export class VirtualClock {
     // and a loop on Date.now() would never end. So its time is computed, and it may only move it forward.
     Object.defineProperty(fake, 'now', {
       get: () => Math.floor(this.#now()),
-      set: (time: number) => (this.#base += Math.max(0, time - this.#now())),
+      set: (time: number) => {
+        this.#base += Math.max(0, time - this.#now());
+      },
     });
     this.#track('setTimeout', 'clearTimeout');
     this.#track('setInterval', 'clearInterval');

@@ -27,7 +27,12 @@ process.send = undefined;
 let unsent = 0;
 function send(message: FromWorker): Promise<void> {
   unsent++;
-  return new Promise((resolve) => rawSend?.(message, () => resolve(void unsent--)));
+  return new Promise((resolve) =>
+    rawSend?.(message, () => {
+      unsent--;
+      resolve();
+    }),
+  );
 }
 
 const timeline = new Timeline((event) => unsent < MOST_UNSENT && void send({ type: 'event', event }));

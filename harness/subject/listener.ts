@@ -57,7 +57,7 @@ async function handlerOf(app: App): Promise<AnyHandler> {
     };
     return getRequestListener(fetchHandler, { overrideGlobalObjects: false, errorHandler: rethrow }) as AnyHandler;
   }
-  const got = isRecord(app) ? `an object with ${Object.keys(app).slice(0, 8).join(', ') || 'no keys'}` : String(app);
+  const got = isRecord(app) ? `an object with ${Object.keys(app).slice(0, 8).join(', ') || 'no keys'}` : typeof app;
   throw new InputError(
     `cannot serve ${got}; expected a handler, an Express, Koa or Fastify app, a server, or { fetch }`,
   );

@@ -59,7 +59,7 @@ export function buildMatcher(match: string | LongForm): Matcher {
     matchesHead: (call) =>
       (method === undefined || method === call.method) &&
       (wildcard ? contains(call.path, wildcard) : path === call.path) &&
-      (tests.length === 0 || tests.every((test) => test(call))),
+      tests.every((test) => test(call)),
     matchesBody: body === undefined ? undefined : bodyTest(body),
     paramsOf: wildcard?.source.includes('(?<') ? (call) => ({ ...call.path.match(wildcard)?.groups }) : undefined,
   };

@@ -71,7 +71,9 @@ export class Registry {
     for (const victim of victims) this.evict(victim, 'capacity');
 
     const expiresAt = Date.now() + this.#limits.ttlMs;
-    const expire = (): void => void (entry.claimed || this.#expire(entry));
+    const expire = (): void => {
+      if (!entry.claimed) this.#expire(entry);
+    };
     const timer = setTimeout(expire, Math.min(expiresAt, turn.deadlineAt) - Date.now()).unref();
     const entry: Entry = { key, caller, expiresAt, timer, snapshot: structuredClone(turn), bytes, claimed: false };
     this.#entries.set(key, entry);
