@@ -14,7 +14,7 @@ export interface LogLine {
 /** A pattern for the line's text, or fields that a JSON line must have. */
 export type LogPattern = RegExp | Record<string, string | number | boolean | RegExp>;
 
-const WORDS = 'trace|debug|verbose|info|notice|http|warn|warning|err|error|fatal|crit|critical|alert|emerg|panic';
+const WORDS = 'trace|debug|verbose|info|notice|warn|warning|err|error|fatal|crit|critical|alert|emerg|panic';
 const LEVEL_MARKS = [
   new RegExp(String.raw`\b(?:level|lvl|severity)="?(${WORDS})\b`, 'i'),
   new RegExp(String.raw`[[<](${WORDS}) *[\]>]`, 'i'),

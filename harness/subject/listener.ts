@@ -52,10 +52,12 @@ async function handlerOf(app: App): Promise<AnyHandler> {
   if (koaCallback) return koaCallback() as AnyHandler;
   if (fetchHandler) {
     const { getRequestListener } = await import('@hono/node-server');
-    const rethrow = (error: unknown): never => {
-      throw error;
-    };
-    return getRequestListener(fetchHandler, { overrideGlobalObjects: false, errorHandler: rethrow }) as AnyHandler;
+    // The adapter would turn the handler's error into a 500 that no one sees.
+    return (...args) =>
+      new Promise((resolve, reject) => {
+        const listener = getRequestListener(fetchHandler, { overrideGlobalObjects: false, errorHandler: reject });
+        listener(...(args as Parameters<typeof listener>)).then(resolve, reject);
+      });
   }
   const got = isRecord(app) ? `an object with ${Object.keys(app).slice(0, 8).join(', ') || 'no keys'}` : typeof app;
   throw new InputError(

@@ -1,0 +1,30 @@
+import { existsSync, globSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import t from 'tap';
+import { project, ROOT, soak } from './support/cli.ts';
+
+const pages = globSync(['README.md', 'docs/*.md', 'scenarios/*/README.md'], { cwd: ROOT }).map((file) => ({
+  file,
+  text: readFileSync(join(ROOT, file), 'utf8'),
+}));
+
+t.test('every whole scenario in the docs passes', async (t) => {
+  const examples = pages.flatMap(({ text }) => [...text.matchAll(/```ts\n\/\/ (\S+\.soak\.ts)\n(.*?)```/gs)]);
+  const { record } = await soak(project(t, Object.fromEntries(examples.map(([, name, code]) => [name, code]))), []);
+  t.ok(examples.length > 0);
+  t.same(
+    record.results.map(({ findings }) => findings),
+    examples.map(() => []),
+  );
+});
+
+t.test('every link leads to a file', async (t) => {
+  const links = pages.flatMap(({ file, text }) =>
+    [...text.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, link]) => join(dirname(file), link)),
+  );
+  t.ok(links.length > 0);
+  t.same(
+    links.filter((link) => !existsSync(join(ROOT, link))),
+    [],
+  );
+});
