@@ -27,6 +27,6 @@ export interface Control {
 }
 
 export interface Corroboration {
-  /** Waits until the counter and the log have each reached exactly `count` since the corroboration began. */
+  /** Waits until the counter and the log have each reached exactly `count` since the corroboration began, and stay there. */
   total(count: number): Promise<void>;
 }

@@ -4,7 +4,7 @@ import type { CallSite } from '../logs/call-site.ts';
 import type { LogPattern } from '../logs/log-line.ts';
 import { DeadlineError } from '../logs/waiter.ts';
 import type { Corroboration } from './checks.ts';
-import { awaitValue } from './expectation.ts';
+import { awaitValue, judge } from './expectation.ts';
 import type { Meter } from './observer.ts';
 import { mismatch } from './verdict.ts';
 import type { WindowContext } from './window.ts';
@@ -28,19 +28,19 @@ export class OpenCorroboration {
   }
 
   async #total(expected: number, site: CallSite): Promise<void> {
-    const { ledger, observer, waiter } = this.#context;
+    const { ledger, observer, waiter, quiet } = this.#context;
     validate(wholeNumber(0), expected, 'the total');
     const [counter, log] = await this.ready;
-    for (const meter of [counter, log]) {
-      const expectation = {
-        name: `the total of ${meter.name}`,
-        expected,
-        read: () => meter.read(),
-        onlyRises: true,
-        site,
-      };
-      await awaitValue(expectation, observer, waiter);
-    }
+    const expectations = [counter, log].map((meter) => ({
+      name: `the total of ${meter.name}`,
+      expected,
+      read: () => meter.read(),
+      onlyRises: true,
+      site,
+    }));
+    for (const expectation of expectations) await awaitValue(expectation, observer, waiter);
+    await quiet.confirm();
+    for (const expectation of expectations) judge(expectation, 'had moved on once the subject was quiet');
     // Two zeros have no control, so they earn nothing.
     if (expected > 0) ledger.held(`${counter.name} and ${log.name} total ${expected}`);
   }

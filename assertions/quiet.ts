@@ -2,7 +2,7 @@
 import { realTime } from '../logs/real-time.ts';
 import { shorten, type Timeline } from '../logs/timeline.ts';
 import type { Waiter } from '../logs/waiter.ts';
-import { movedBetween } from './counters/counters.ts';
+import { movedBetween, type Snapshot } from './counters/counters.ts';
 import type { Moment, Observer } from './observer.ts';
 
 /** Says what is still going on, or nothing if it is idle. */
@@ -11,6 +11,7 @@ export type Busy = () => string | undefined | Promise<string | undefined>;
 const LOOK_EVERY_MS = 5;
 /** While the whole process is stalled the subject cannot act either, so a long gap earns only this much. */
 const MOST_CREDIT_MS = 10;
+const HINT = '(if it moves by itself, declare it as background)';
 
 export class Quiet {
   readonly #observer: Observer;
@@ -18,7 +19,9 @@ export class Quiet {
   readonly #waiter: Waiter;
   readonly #stillMs: number;
   readonly #conditions = new Set<Busy>();
-  #last: { moment: Moment; logActivity: number; actions: number } | undefined;
+  #counters: Snapshot = new Map();
+  #logActivity = 0;
+  #actions: number | undefined;
 
   constructor(observer: Observer, timeline: Timeline, waiter: Waiter, stillMs: number) {
     this.#observer = observer;
@@ -39,23 +42,25 @@ export class Quiet {
 
   /** Returns at once if nothing has happened since the subject was last found quiet. */
   async confirm(): Promise<Moment> {
-    const { moment, reasons } = await this.#look();
+    const { moment, reasons } = await this.#lookAtAll();
     return reasons.length === 0 ? moment : this.reach();
   }
 
   async reach(): Promise<Moment> {
-    let { moment, reasons } = await this.#look();
+    let { moment, reasons } = await this.#lookAtAll();
     let stillForMs = 0;
     let lookedAt = realTime.now();
     const isQuiet = async (): Promise<boolean> => {
       await realTime.sleep(LOOK_EVERY_MS);
-      const gapMs = realTime.now() - lookedAt;
-      lookedAt += gapMs;
-      const look = await this.#look();
+      stillForMs += Math.min(realTime.now() - lookedAt, MOST_CREDIT_MS);
+      lookedAt = realTime.now();
+      // A scrape is a request, which the subject may log. So it is made only at each end of the quiet time.
+      const isSparing = this.#observer.counters.scrapes && stillForMs < this.#stillMs;
+      const look = isSparing ? { moment, reasons: await this.#lookAround() } : await this.#lookAtAll();
       moment = look.moment;
-      if (look.reasons.length > 0) reasons = look.reasons;
-      stillForMs = look.reasons.length > 0 ? 0 : stillForMs + Math.min(gapMs, MOST_CREDIT_MS);
-      return look.reasons.length === 0 && stillForMs >= this.#stillMs;
+      if (look.reasons.length === 0) return stillForMs >= this.#stillMs;
+      [reasons, stillForMs] = [look.reasons, 0];
+      return false;
     };
     await this.#waiter.until(() => `the subject to go quiet, but ${reasons.join('; ')}`, isQuiet, {
       deadlineMs: this.#waiter.deadlineMs + this.#stillMs,
@@ -63,19 +68,26 @@ export class Quiet {
     return moment;
   }
 
-  async #look(): Promise<{ moment: Moment; reasons: string[] }> {
+  /** At everything but the counters. */
+  async #lookAround(): Promise<string[]> {
+    const { log } = this.#observer;
     const reasons = await this.whatIsBusy();
-    const moment = await this.#observer.observe();
-    const { activity: logActivity, latest } = this.#observer.log;
     const actions = this.#timeline.countOf('client') + this.#timeline.countOf('clock');
-    const last = this.#last;
-    this.#last = { moment, logActivity, actions };
+    log.drain();
+    if (actions !== this.#actions) reasons.push('the scenario kept calling');
+    if (log.activity !== this.#logActivity) reasons.push(`the log kept moving ${HINT}: ${shorten(log.latest, 120)}`);
+    [this.#actions, this.#logActivity] = [actions, log.activity];
+    return reasons;
+  }
 
-    if (actions !== last?.actions) reasons.push('the scenario kept calling');
-    const moved = last ? movedBetween(last.moment.counters, moment.counters).slice(0, 5) : [];
-    const hint = '(if it moves by itself, declare it as background)';
-    if (moved.length > 0) reasons.push(`${moved.join(', ')} kept moving ${hint}`);
-    if (logActivity !== last?.logActivity) reasons.push(`the log kept moving ${hint}: ${shorten(latest, 120)}`);
+  async #lookAtAll(): Promise<{ moment: Moment; reasons: string[] }> {
+    const { counters, log } = this.#observer;
+    const reasons = await this.#lookAround();
+    const moment = await this.#observer.observe();
+    if (counters.scrapes) this.#logActivity = log.activity;
+    const moved = movedBetween(this.#counters, moment.counters).slice(0, 5);
+    if (moved.length > 0) reasons.push(`${moved.join(', ')} kept moving ${HINT}`);
+    this.#counters = moment.counters;
     return { moment, reasons };
   }
 }

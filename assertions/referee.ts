@@ -35,7 +35,7 @@ export class Referee {
   readonly #moved = new Set<string>();
   #corroborations: { cycle: number | undefined; open: OpenCorroboration }[] = [];
   #window: OpenWindow | undefined;
-  #lastClose: Moment | undefined;
+  #lastClose: { moment: Moment; calls: number } | undefined;
   #marking: Promise<unknown> = Promise.resolve();
 
   constructor({ ledger, log, timeline, waiter, quietMs }: RefereeOptions) {
@@ -46,6 +46,7 @@ export class Referee {
       ledger,
       observer,
       waiter,
+      quiet: this.quiet,
       onCounted: (what, site) => {
         const name = typeof what === 'string' ? what : describePattern(what);
         if (this.#counted.size < REMEMBERED || this.#counted.has(name)) this.#counted.set(name, { what, site });
@@ -62,7 +63,12 @@ export class Referee {
     const earlier = this.#marking;
     const marking = this.#context.ledger.watch(async () => {
       await earlier;
+      const gapSince = this.#window ? undefined : this.#lastClose;
       const start = await this.#closeWindow();
+      // With no call in the gap, what moved in it is a late effect of the window before.
+      if (gapSince?.calls === this.#timeline.countOf('client'))
+        this.#judgeLateCounts(gapSince.moment, 'between two windows');
+      this.#context.ledger.stopIfHalted();
       this.#context.ledger.exercised = true;
       this.#timeline.record('scenario', 'mark');
       this.#window = new OpenWindow(this.#context, start);
@@ -96,9 +102,10 @@ export class Referee {
   async end(): Promise<void> {
     const { ledger } = this.#context;
     await this.#marking;
-    await this.#closeWindow();
+    await this.#closeWindow({ isLast: true });
     await this.#closeCorroborations();
-    await this.#judgeLateCounts();
+    await this.#context.observer.observe();
+    if (this.#lastClose) this.#judgeLateCounts(this.#lastClose.moment, 'after the last window had closed');
     this.#noteMoved();
     if (this.#unmoved.size > 0)
       ledger.note(`checked at zero, but never seen to move: ${[...this.#unmoved.keys()].join(', ')}`);
@@ -117,24 +124,25 @@ export class Referee {
     });
   }
 
-  async #judgeLateCounts(): Promise<void> {
+  #judgeLateCounts(from: Moment, when: string): void {
     const { ledger, observer } = this.#context;
-    const from = this.#lastClose;
-    if (!from) return;
-    await observer.observe();
     for (const [name, { what, site }] of this.#counted) {
       const late = observer.lateCount(what, from);
       if (late === 0) continue;
-      const message = `${name} moved after the last window had closed; if the scenario caused that, mark first`;
+      const message = `${name} moved ${when}; if the scenario caused that, mark first`;
       ledger.enterError(mismatch(message, '0', String(late)), site);
     }
   }
 
-  async #closeWindow(): Promise<Moment> {
-    const { ledger } = this.#context;
+  async #closeWindow({ isLast = false } = {}): Promise<Moment> {
+    const { ledger, observer } = this.#context;
     await ledger.settled();
     const window = this.#window;
-    if (!window) return this.quiet.confirm();
+    if (!window) {
+      const moment = await this.quiet.confirm();
+      if (isLast) observer.log.flush();
+      return moment;
+    }
     let moment: Moment;
     let checks: number;
     // A check that was made while the subject settled belongs to this window too.
@@ -144,7 +152,11 @@ export class Referee {
       await ledger.settled();
     } while (checks !== ledger.checks);
     this.#window = undefined;
-    this.#lastClose = moment;
+    if (isLast) observer.log.flush();
+    this.#lastClose = {
+      moment: { ...moment, logPosition: observer.log.position },
+      calls: this.#timeline.countOf('client'),
+    };
     window.close();
     return moment;
   }

@@ -9,12 +9,14 @@ import { Query } from './counters/query.ts';
 import { awaitValue, judge, type Expectation } from './expectation.ts';
 import type { Ledger } from './ledger.ts';
 import type { Countable, Meter, Moment, Observer } from './observer.ts';
+import type { Quiet } from './quiet.ts';
 import { vacuous } from './verdict.ts';
 
 export interface WindowContext {
   ledger: Ledger;
   observer: Observer;
   waiter: Waiter;
+  quiet: Quiet;
   /** Told of everything that is counted, and of each negative. */
   onCounted(what: Countable, site: CallSite): void;
   onNegative(name: string, hasEverMoved: () => boolean): void;

@@ -23,9 +23,13 @@ export class FileTail {
     if (this.#follow()) this.#read();
   }
 
-  close(): void {
+  flush(): void {
     this.drain();
     this.#lines.flush();
+  }
+
+  close(): void {
+    this.flush();
     if (this.#file) closeSync(this.#file.fd);
     this.#file = undefined;
   }

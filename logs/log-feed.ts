@@ -8,6 +8,8 @@ export type OnLine = (text: string, fallback?: Level) => void;
 export interface OpenFeed {
   /** Hands over every line that has been written so far. */
   drain(): void;
+  /** Hands over a last line that has no line end. */
+  flush(): void;
   close(): void;
 }
 
@@ -26,6 +28,7 @@ export function streamFeed(stream: NodeJS.ReadableStream): LogFeed {
     stream.on('data', onData);
     return {
       drain: () => {},
+      flush: () => lines.flush(),
       close: () => {
         stream.off('data', onData);
         lines.flush();
@@ -56,17 +59,21 @@ export function consoleFeed(path: string): LogFeed {
         level = undefined;
       };
     }
-    // Node prints its warnings with console.error(). Those about its own API say nothing of the subject's health.
-    const onWarning = ({ name, message }: Error): void =>
-      onLine(`${name}: ${message}`, /^(Deprecation|Experimental|Warning$)/.test(name) ? 'info' : 'warn');
-    process.removeAllListeners('warning').on('warning', onWarning);
     return {
       drain: () => tail.drain(),
+      flush: () => tail.flush(),
       close: () => {
         Object.assign(console, originals);
-        process.off('warning', onWarning);
         tail.close();
       },
     };
   };
 }
+
+/** Takes Node's own warnings off the console. Those about its API say nothing of the subject's health. */
+export const warningFeed: LogFeed = (onLine) => {
+  const onWarning = ({ name, message }: Error): void =>
+    onLine(`(node) ${name}: ${message}`, /^(Deprecation|Experimental|Warning$)/.test(name) ? 'info' : 'warn');
+  process.removeAllListeners('warning').on('warning', onWarning);
+  return { drain: () => {}, flush: () => {}, close: () => void process.off('warning', onWarning) };
+};

@@ -1,5 +1,6 @@
 // Reads one line of a subject's log, as text or JSON, and decides whether it reports a problem.
 import { inspect, stripVTControlCharacters } from 'node:util';
+import { hasFields } from '../input/has-fields.ts';
 import { contains, isPattern, isRecord } from '../input/validate.ts';
 
 export type Level = 'info' | 'warn' | 'error';
@@ -12,7 +13,7 @@ export interface LogLine {
 }
 
 /** A pattern for the line's text, or fields that a JSON line must have. */
-export type LogPattern = RegExp | Record<string, string | number | boolean | RegExp>;
+export type LogPattern = RegExp | Record<string, unknown>;
 
 const WORDS = 'trace|debug|verbose|info|notice|warn|warning|err|error|fatal|crit|critical|alert|emerg|panic';
 const LEVEL_MARKS = [
@@ -20,7 +21,7 @@ const LEVEL_MARKS = [
   new RegExp(String.raw`[[<](${WORDS}) *[\]>]`, 'i'),
   new RegExp(String.raw`(?<![\w/.="-])(${WORDS.toUpperCase()})(?![\w/=-])`),
   // After a timestamp at most, so that "retrying after error: ..." is not an error.
-  new RegExp(String.raw`^[\d\sTZ:.,+/[\]-]*(${WORDS}):(?!//)`, 'i'),
+  new RegExp(String.raw`^(?!\s)[\d\sTZ:.,+/[\]-]*(${WORDS}):(?!//)`, 'i'),
   /^(?:Uncaught )?\w*(Error|Exception)(?: \[\w+\])?:/,
 ];
 /** Loggers put the level near the start. Further on, such a word is part of the message. */
@@ -68,15 +69,13 @@ export function isLogPattern(value: unknown): value is LogPattern {
   return isPattern(value) || (isRecord(value) && Object.keys(value).length > 0);
 }
 
-export function matchesLine({ text, fields }: LogLine, pattern: LogPattern): boolean {
+export function matchesLine({ text, fields, level }: LogLine, pattern: LogPattern): boolean {
   if (isPattern(pattern)) {
     const message = fields?.msg ?? fields?.message;
     return contains(text, pattern) || (typeof message === 'string' && contains(message, pattern));
   }
-  return Object.entries(pattern).every(([key, wanted]) => {
-    const value = fields?.[key];
-    return isPattern(wanted) ? typeof value === 'string' && contains(value, wanted) : value === wanted;
-  });
+  // A level can be asked for by name, though the logger writes a number.
+  return hasFields(fields, pattern) || (fields !== undefined && hasFields({ ...fields, level }, pattern));
 }
 
 export function describePattern(pattern: LogPattern): string {

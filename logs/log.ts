@@ -63,6 +63,10 @@ export class Log {
     for (const feed of this.#feeds.values()) feed.drain();
   }
 
+  flush(): void {
+    for (const feed of this.#feeds.values()) feed.flush();
+  }
+
   /** Counts the matching lines from position `from` on, until it is stopped. */
   tally(pattern: LogPattern, from: number): Tally {
     const wanted = this.position - from;

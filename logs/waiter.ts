@@ -5,6 +5,7 @@ import { realTime } from './real-time.ts';
 
 const POLL_MS = 2;
 const WATCH_MS = 25;
+const STUCK_MS = 1000;
 
 export class DeadlineError extends Error {
   override name = 'DeadlineError';
@@ -36,7 +37,7 @@ export class Waiter {
     this.deadlineMs = deadlineMs;
   }
 
-  /** Stops all deadlines while `work` runs. A real wait for a TTL is not the subject being slow. */
+  /** Stops all deadlines while `work` runs. Waiting out a TTL is not the subject being slow. */
   async excuse(work: Promise<void>): Promise<void> {
     if (this.#excuses++ === 0) this.#excusedSince = realTime.now();
     try {
@@ -51,7 +52,13 @@ export class Waiter {
     this.#abandoned = true;
   }
 
-  async until(what: Description, ready: () => unknown, options: WaitOptions = {}): Promise<void> {
+  until(what: Description, ready: () => unknown, options: WaitOptions = {}): Promise<void> {
+    // The outer deadline is for a condition that never answers.
+    const deadlineMs = 2 * (options.deadlineMs ?? this.deadlineMs) + STUCK_MS;
+    return this.within(what, this.#poll(what, ready, options), { ...options, deadlineMs });
+  }
+
+  async #poll(what: Description, ready: () => unknown, options: WaitOptions): Promise<void> {
     const overdue = this.#deadline(what, options);
     for (;;) {
       // Asked first, so that the condition gets one more look after a stall of the whole process.

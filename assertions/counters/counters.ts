@@ -4,6 +4,8 @@ import { formatSelector, type Labels } from './selector.ts';
 
 export interface CounterSource {
   read: Reader;
+  /** Whether reading it is a request to the subject. */
+  isScraped?: boolean;
   /** Left off the front of its names. */
   prefix?: string;
   /** Put before its names, with a dot, to tell two sources apart. */
@@ -37,6 +39,10 @@ export class Counters {
   readonly #watchers = new Set<(snapshot: Snapshot) => void>();
   #running: Promise<unknown> = Promise.resolve();
   #queued: Promise<Snapshot> | undefined;
+
+  get scrapes(): boolean {
+    return [...this.#sources].some(({ isScraped }) => isScraped);
+  }
 
   add(source: CounterSource): () => void {
     this.#sources.add(source);

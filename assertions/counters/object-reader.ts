@@ -24,9 +24,10 @@ function flatten(value: unknown, path: string[]): Family[] {
   if (typeof value !== 'object' || value === null) return [];
   if (path.length >= DEEPEST) throw new InputError(`the counters nest deeper than ${DEEPEST} levels, at ${name}`);
   const entries: [unknown, unknown][] = value instanceof Map ? [...value] : Object.entries(value);
-  // A group with no members yet, such as bills by account, is a known name that stands at zero.
-  if (entries.length === 0 && path.length > 0) return [{ name, kind: 'either', series: [] }];
-  return entries.flatMap(([key, inner]) => flatten(inner, [...path, String(key)]));
+  const members = entries.flatMap(([key, inner]) => flatten(inner, [...path, String(key)]));
+  // Such as bills by account.
+  const isOpenGroup = path.length > 0 && (value instanceof Map || entries.length === 0);
+  return isOpenGroup ? [{ name, kind: 'either', isOpenGroup, series: [] }, ...members] : members;
 }
 
 export function isSpy(value: unknown): value is { callCount: number; args?: unknown } {

@@ -41,7 +41,9 @@ export class Query {
   #familiesIn({ families }: SourceState): string[] {
     const { name } = this.#selector;
     const members = [...families.keys()].filter((family) => family === name || family.startsWith(`${name}.`));
-    return members.length === 0 && families.has(`${name}_total`) ? [`${name}_total`] : members;
+    if (members.length > 0) return members;
+    if (families.has(`${name}_total`)) return [`${name}_total`];
+    return [...families.values()].some((group) => group.isOpenGroup && name.startsWith(`${group.name}.`)) ? [name] : [];
   }
 
   #seriesIn(state: SourceState): Series[] {

@@ -9,6 +9,8 @@ export interface Family {
   labelNames?: readonly string[];
   /** Changes whenever the family is reset, where the source can tell. Values alone can hide a reset. */
   epoch?: unknown;
+  /** A group that gains members as it goes, so that one which is missing stands at zero. */
+  isOpenGroup?: boolean;
   series: { labels: Labels; value: number; background?: boolean }[];
 }
 

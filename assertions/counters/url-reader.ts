@@ -35,7 +35,14 @@ export function urlReader(url: URL, waiter: Waiter): Reader {
       await client.destroy();
     }
   };
-  return async () => parseMetricsPage(await waiter.within(`${url.href} to answer`, scrape()), url.href);
+  return async () => {
+    const families = parseMetricsPage(await waiter.within(`${url.href} to answer`, scrape()), url.href);
+    // A subject that counts its requests by route counts these too.
+    for (const series of families.flatMap((family) => family.series)) {
+      series.background = Object.values(series.labels).includes(url.pathname);
+    }
+    return families;
+  };
 }
 
 const TYPE = /^#\s*TYPE\s+(\S+)\s+(\S+)/;

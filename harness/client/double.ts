@@ -188,7 +188,8 @@ export class Double implements ResponseListener {
       ended: this.ended ?? 'broken',
       status: this.#head?.status,
       headers: this.#head?.headers ?? {},
-      trailers: this.#trailers,
+      // A gRPC error before any data comes as one block of headers.
+      trailers: grpc && this.#head?.headers['grpc-status'] !== undefined ? this.#head.headers : this.#trailers,
       body,
       text: body.toString(),
       messages: grpc ? new EnvelopeReader().push(body).map(({ bytes }) => grpc.responseDeserialize(bytes)) : [],

@@ -20,11 +20,15 @@ const logsOptions = fields({ background });
 
 export function attachCounters(source: unknown, options: unknown, { referee, waiter }: Services, scope: Scope): void {
   const settings = validate(countersOptions, options ?? {}, 'run.counters');
-  scope.defer(referee.counters.add({ ...settings, read: readerOf(source, waiter) }));
+  scope.defer(referee.counters.add({ ...settings, read: readerOf(source, waiter), isScraped: isUrl(source) }));
+}
+
+function isUrl(source: unknown): source is string | URL {
+  return typeof source === 'string' || source instanceof URL;
 }
 
 function readerOf(source: unknown, waiter: Waiter): Reader {
-  if (typeof source === 'string' || source instanceof URL) {
+  if (isUrl(source)) {
     if (!/^https?:\/\/./.test(String(source)))
       throw new InputError(`run.counters: expected an http URL, got "${String(source)}"`);
     return urlReader(new URL(source), waiter);

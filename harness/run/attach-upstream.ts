@@ -37,8 +37,15 @@ export async function attachUpstream(script: unknown, services: Services, place:
   scope.defer(() => upstream.close());
   scope.defer(referee.counters.add({ name, read: () => familiesOf(player) }));
   scope.defer(referee.quiet.require(() => whatIsBusy(player, name)));
+  const fixedHolds = new Set(player.holds.all.keys());
   scope.judge(() => {
-    const [first] = player.routes.flatMap((route) => route.unreachedFaults);
+    const computedHolds = [...player.holds.all].filter(
+      ([hold, { arrivals }]) => arrivals === 0 && !fixedHolds.has(hold),
+    );
+    const [first] = [
+      ...player.routes.flatMap((route) => route.unreachedFaults),
+      ...computedHolds.map(([hold]) => `no call reaches the hold "${hold}"`),
+    ];
     if (first)
       throw vacuous(
         `a fault or hold of ${name} was never reached: ${first}; if it need not be, mark the route optional`,

@@ -30,7 +30,7 @@ export class ScenarioClock implements Clock {
   async advance(duration: Duration): Promise<void> {
     const ms = validate(durationMs, duration, 'clock.advance');
     this.#timeline.record('clock', `${this.#virtual ? 'jumps' : 'waits'} ${formatDuration(ms)}`);
-    await (this.#virtual?.advance(ms) ?? this.#waiter.excuse(realTime.sleep(ms)));
+    await this.#waiter.excuse(this.#virtual?.advance(ms) ?? realTime.sleep(ms));
   }
 
   /** Real time cannot be stopped. */

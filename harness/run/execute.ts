@@ -3,7 +3,7 @@ import type { Ledger } from '../../assertions/ledger.ts';
 import { Referee } from '../../assertions/referee.ts';
 import { FindingError, vacuous } from '../../assertions/verdict.ts';
 import { messageOf } from '../../input/input-error.ts';
-import { consoleFeed } from '../../logs/log-feed.ts';
+import { consoleFeed, warningFeed } from '../../logs/log-feed.ts';
 import { Log } from '../../logs/log.ts';
 import type { Timeline } from '../../logs/timeline.ts';
 import { Waiter } from '../../logs/waiter.ts';
@@ -44,6 +44,7 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
   const services: Services = { timeline, waiter, ledger, log, referee, clock, nextCallNumber: () => ++calls };
   const network = new Network(host.guardPolicy, ledger, timeline);
   const consoleSource = log.attach('the console', consoleFeed(host.outputFile));
+  const warnings = log.attach("Node's warnings", warningFeed);
   const judgeSideEffects = (): void => {
     network.judge();
     referee.judgeLog();
@@ -62,6 +63,7 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     if (settings.cycles !== undefined && cycles.completed === 0) {
       throw vacuous(`the scenario declares ${settings.cycles} cycles, but never calls run.cycles()`);
     }
+    if (range.count > 1 && cycles.completed === 0) ledger.note('--cycles has no effect: it never calls run.cycles()');
     if (ledger.checks === 0) throw vacuous('the scenario made no check');
   };
   try {
@@ -79,6 +81,7 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
   await cycles.close();
   network.close();
   consoleSource.close();
+  warnings.close();
   return {
     checks: ledger.checks,
     cycles: cycles.completed,

@@ -2,12 +2,12 @@
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import { equal, match, once } from '../../assertions/values.ts';
-import { FindingError, findingOf } from '../../assertions/verdict.ts';
 import { InputError } from '../../input/input-error.ts';
 import { seededRandom } from '../../input/seed.ts';
-import { callback, fields, validate } from '../../input/validate.ts';
+import { callback, validate } from '../../input/validate.ts';
 import { isLogPattern } from '../../logs/log-line.ts';
 import type { LogSource } from '../../logs/log.ts';
+import { Importer } from '../subject/importer.ts';
 import type { Network } from '../subject/network.ts';
 import { serve } from '../subject/served.ts';
 import { attachCounters, attachLogs } from './attach-sources.ts';
@@ -29,12 +29,6 @@ export interface RunParts {
   consoleSource: LogSource;
 }
 
-const importable = v.union([callback<() => Promise<unknown>>(), v.string(), v.instance(URL)]);
-const importOptions = fields({
-  env: v.optional(v.record(v.string(), v.optional(v.union([v.string(), v.number()]))), {}),
-  preload: v.optional(v.array(importable), []),
-});
-
 export function createRun({ file, seed, randomName, services, cycles, network, loader, consoleSource }: RunParts): Run {
   const { ledger, referee, waiter, log, clock } = services;
   const upstreamNames = new Set<string>();
@@ -42,18 +36,7 @@ export function createRun({ file, seed, randomName, services, cycles, network, l
     ledger.exercised = true;
     ledger.held(ledger.attempt(judge));
   };
-  const load = async (module: Importable<unknown>): Promise<unknown> => {
-    try {
-      return await (typeof module === 'function' ? module() : loader.import(module));
-    } catch (error) {
-      const finding = findingOf(error, 'error');
-      throw new FindingError({
-        ...finding,
-        verdict: 'error',
-        message: `the subject does not load: ${finding.message}`,
-      });
-    }
-  };
+  const importer = new Importer(loader);
 
   return {
     seed,
@@ -73,16 +56,8 @@ export function createRun({ file, seed, randomName, services, cycles, network, l
         cycles.scope.defer(network.map(host, validate(v.number(), upstream?.port, 'run.mapHost: the port'))),
       ),
     allowRefusal: (host) => ledger.attempt(() => network.allowRefusal(host)),
-    import: <Module>(subject: Importable<Module>, options = {}) =>
-      ledger.track(async () => {
-        const { env, preload } = validate(importOptions, options, 'run.import');
-        for (const [name, value] of Object.entries(env)) {
-          if (value === undefined) delete process.env[name];
-          else process.env[name] = String(value);
-        }
-        for (const module of preload) await load(module);
-        return (await load(validate(importable, subject, 'run.import'))) as Module;
-      }),
+    import: <Module>(subject: Importable<Module>, options?: object) =>
+      ledger.track(async () => (await importer.import(subject, options)) as Module),
     serve: (app: object, options?: object) => ledger.track(() => serve(app, options, services, cycles.scope)),
     defer: (cleanUp) =>
       ledger.attempt(() => cycles.scope.defer(validate(callback<() => unknown>(), cleanUp, 'run.defer'))),

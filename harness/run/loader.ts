@@ -1,4 +1,6 @@
 // Loads users' files, TypeScript or not, ESM or CommonJS, with `soak-harness` meaning the harness that is running.
+import { readFileSync } from 'node:fs';
+import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createJiti } from 'jiti';
 import { findingOf, FindingError } from '../../assertions/verdict.ts';
@@ -7,6 +9,8 @@ import { withText } from '../../logs/call-site.ts';
 import * as harness from '../index.ts';
 import { scenarioIn, type Scenario } from './scenario.ts';
 
+const ENTRY = fileURLToPath(new URL(`../index${extname(import.meta.url)}`, import.meta.url));
+
 export interface Loader {
   scenario(): Promise<Scenario>;
   /** A relative path starts from the scenario's file. */
@@ -14,12 +18,15 @@ export interface Loader {
 }
 
 export function loaderFor(file: string): Loader {
-  const jiti = createJiti(file, { virtualModules: { 'soak-harness': harness } });
+  const jiti = createJiti(file, { alias: { 'soak-harness': ENTRY } });
+  jiti.cache[ENTRY] ??= { exports: harness, loaded: true } as (typeof jiti.cache)[string];
   return {
     import: (specifier) => jiti.import(specifier instanceof URL ? fileURLToPath(specifier) : specifier),
     scenario: async () => {
       try {
-        return scenarioIn(await jiti.import(file));
+        // Left to itself, jiti hands plain JavaScript to Node, which would find the project's own copy of the harness.
+        const options = { filename: file, async: true, forceTranspile: true };
+        return scenarioIn(await jiti.evalModule(readFileSync(file, 'utf8'), options));
       } catch (error) {
         throw loadFailure(error, file);
       }

@@ -9,6 +9,7 @@ interface Task {
 }
 
 export class Scope {
+  isClosing = false;
   readonly #ledger: Ledger;
   readonly #waiter: Waiter;
   readonly #judges: Task[] = [];
@@ -40,6 +41,7 @@ export class Scope {
 
   /** Last started, first stopped. One that throws or hangs does not keep the others from running. */
   async close(): Promise<void> {
+    this.isClosing = true;
     for (let task = this.#cleanups.pop(); task; task = this.#cleanups.pop()) {
       try {
         const result = task.run();

@@ -26,9 +26,12 @@ export function installVirtualClock(): VirtualClock {
   const sinon = require('sinon') as SinonStatic;
   const fake = sinon.useFakeTimers({
     now: realTime.epochMs(),
-    toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date', 'performance', 'hrtime'],
+    toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date', 'hrtime'],
     shouldClearNativeTimers: true,
   });
+  // sinon would replace the whole object, and its other methods with stubs.
+  const startedAt = realTime.now() - fake.now;
+  performance.now = () => startedAt + fake.now;
   AbortSignal.timeout = (delayMs) => {
     const controller = new AbortController();
     const reason = new DOMException('The operation was aborted due to timeout', 'TimeoutError');
@@ -134,7 +137,12 @@ export class VirtualClock {
       // Node's shortest delay is 1 ms. An interval of 0 would never let time move on.
       const timer = set(fire, delayMs >= 1 ? delayMs : 1);
       this.#pending.set(Number(timer), { kind, delayMs, timer, site: callSite() });
-      return timer;
+      // sinon's timers lack these two.
+      const close = (): Timer => {
+        methods[clearName](timer);
+        return timer;
+      };
+      return Object.assign(timer, { close, [Symbol.dispose]: close });
     };
     methods[clearName] = (timer) => {
       this.#pending.delete(Number(timer));

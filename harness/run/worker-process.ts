@@ -7,6 +7,7 @@ import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { formatDuration } from '../../input/duration.ts';
 import type { ClockKind } from './clock.ts';
+import { killGroupOf } from './kill.ts';
 import { OUTPUT_FILE, type FromWorker, type Job, type ToWorker } from './messages.ts';
 
 const sibling = (path: string): string => fileURLToPath(new URL(path + extname(import.meta.url), import.meta.url));
@@ -43,13 +44,7 @@ export async function runWorker(job: Job, options: WorkerOptions): Promise<Worke
     detached: true,
   });
   const tell = (message: ToWorker): void => void child.send(message, () => {});
-  const killGroup = (): void => {
-    try {
-      if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
-    } catch {
-      child.kill('SIGKILL');
-    }
-  };
+  const killGroup = (): void => killGroupOf(child);
   const cleanUp = (): void => {
     killGroup();
     rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });

@@ -1,4 +1,6 @@
 // The entry of a worker process. It lists scenario files, or runs one scenario, and exits.
+import type { ChildProcess } from 'node:child_process';
+import { subscribe } from 'node:diagnostics_channel';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { Ledger } from '../../assertions/ledger.ts';
@@ -8,6 +10,7 @@ import { realTime } from '../../logs/real-time.ts';
 import { Timeline } from '../../logs/timeline.ts';
 import { NO_EVIDENCE } from '../report/result.ts';
 import { guardPolicy, virtualClock } from '../subject/preload.ts';
+import { killGroupOf } from './kill.ts';
 import { loaderFor } from './loader.ts';
 import { OUTPUT_FILE, type FromWorker, type Job, type Listed, type ToWorker } from './messages.ts';
 import { OpenHandles } from './open-handles.ts';
@@ -57,7 +60,15 @@ process.on('disconnect', () => {
   realTime.setTimeout(leave, ORPHAN_GRACE_MS);
 });
 
+// A detached child has left this process group, so the command would not find it.
+const children = new Set<ChildProcess>();
+subscribe('child_process', (message) => {
+  const child = (message as { process: ChildProcess }).process;
+  children.add(child.once('exit', () => children.delete(child)));
+});
+
 function leave(): void {
+  for (const child of children) killGroupOf(child);
   if (process.connected) exit(0);
   process.kill(-process.pid, 'SIGKILL');
 }

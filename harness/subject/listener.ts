@@ -1,9 +1,11 @@
 // Turns each shape of handler into one Node request listener.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2';
+import { Server } from 'node:net';
 import { InputError } from '../../input/input-error.ts';
 import { isRecord } from '../../input/validate.ts';
-import { http } from '../../upstreams/wire/node-http.ts';
+import { answerWithFetch, type FetchHandler } from './fetch-handler.ts';
+import { pour, signalOf } from './pour.ts';
 
 /** Its promise resolves when the handler has returned. */
 export type Listener = (
@@ -14,7 +16,7 @@ export type Listener = (
 /** A function of Node's request and response. It may be an async generator, or return a streamer. */
 export type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
 
-/** A handler; an Express, Koa or Fastify app; a `node:http` or grpc-js server; or `{ fetch }` for a Fetch handler. */
+/** A handler; an Express, Koa or Fastify app; a Node or grpc-js server; or `{ fetch }` for a Fetch handler. */
 export type App = Handler | ((request: Http2ServerRequest, response: Http2ServerResponse) => unknown) | object;
 
 type AnyHandler = (...args: unknown[]) => unknown;
@@ -22,11 +24,12 @@ type AnyHandler = (...args: unknown[]) => unknown;
 export async function toListener(app: App): Promise<Listener> {
   const handler = await handlerOf(app);
   return async (request, response) => {
+    const left = signalOf(response as ServerResponse);
     const result = await handler(request, response);
     if (typeof result === 'function') await result(response);
     // Not any async iterable: a chained `request.on(...)` returns one too.
     else if (tagOf(result) === 'AsyncGenerator')
-      await pour(result as AsyncGenerator<string>, response as ServerResponse);
+      await pour(result as AsyncGenerator<string>, response as ServerResponse, left);
     else if (tagOf(result) === 'Response') throw new InputError('a Fetch handler is served as { fetch: handler }');
   };
 }
@@ -37,7 +40,7 @@ export function isGrpcServer(app: unknown): app is { _streamHandler: AnyHandler 
 
 async function handlerOf(app: App): Promise<AnyHandler> {
   if (typeof app === 'function') return app as AnyHandler;
-  if (app instanceof http.Server) {
+  if (app instanceof Server && app.listenerCount('request') > 0) {
     const listeners = app.listeners('request') as AnyHandler[];
     return (...args) => Promise.all(listeners.map((listener) => listener.apply(app, args)));
   }
@@ -50,15 +53,12 @@ async function handlerOf(app: App): Promise<AnyHandler> {
     return fastifyRouting;
   }
   if (koaCallback) return koaCallback() as AnyHandler;
-  if (fetchHandler) {
-    const { getRequestListener } = await import('@hono/node-server');
-    // The adapter would turn the handler's error into a 500 that no one sees.
-    return (...args) =>
-      new Promise((resolve, reject) => {
-        const listener = getRequestListener(fetchHandler, { overrideGlobalObjects: false, errorHandler: reject });
-        listener(...(args as Parameters<typeof listener>)).then(resolve, reject);
-      });
-  }
+  if (fetchHandler)
+    return (request, response) =>
+      answerWithFetch(fetchHandler as FetchHandler, request as IncomingMessage, response as ServerResponse);
+  // A module, as run.import() gives it.
+  if (isRecord(app) && app.default && app.default !== app && Object.keys(app).includes('default'))
+    return handlerOf(app.default);
   const got = isRecord(app) ? `an object with ${Object.keys(app).slice(0, 8).join(', ') || 'no keys'}` : typeof app;
   throw new InputError(
     `cannot serve ${got}; expected a handler, an Express, Koa or Fastify app, a server, or { fetch }`,
@@ -75,22 +75,6 @@ function grpcHandler(server: { _streamHandler: AnyHandler }): AnyHandler {
     if (server._streamHandler.length === 2) server._streamHandler(stream, headers);
     else server._streamHandler([], stream, headers);
   };
-}
-
-/** Each value is one write. The generator is closed when the client leaves, as `for await` does on `break`. */
-async function pour(generator: AsyncGenerator<string | Uint8Array>, response: ServerResponse): Promise<void> {
-  let isClosed = false;
-  let wake = (): void => {};
-  response.on('drain', () => wake());
-  response.once('close', () => {
-    isClosed = true;
-    wake();
-  });
-  for await (const chunk of generator) {
-    if (!isClosed && !response.write(chunk)) await new Promise<void>((resolve) => (wake = resolve));
-    if (isClosed) return;
-  }
-  response.end();
 }
 
 function tagOf(value: unknown): string {

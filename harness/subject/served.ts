@@ -59,8 +59,12 @@ export async function serve(app: App, options: unknown, services: Services, scop
         tell(`write ${++writes}${afterCut ? ', after the cut' : ''}: ${preview(bytes)}`);
       });
     }
+    // Teardown pulls sockets away from a handler that is still running, which is no fault of the handler's.
     listener(request, response)
-      .catch((error: unknown) => ledger.enterError(error, undefined, `the handler of ${handling.name} threw: `))
+      .catch(
+        (error: unknown) =>
+          scope.isClosing || ledger.enterError(error, undefined, `the handler of ${handling.name} threw: `),
+      )
       .finally(() => running.delete(handling));
   };
 

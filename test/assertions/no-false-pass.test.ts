@@ -354,3 +354,45 @@ t.test('checks on values fail on the wrong value', async (t) => {
     play(BRISK, (run) => run.match('abc', '')),
   );
 });
+
+t.test('a bill between two cycles, or just after a total', async (t) => {
+  const between = play({ ...BRISK, cycles: 2 }, async (run) => {
+    const { cut, bill } = await rig(run);
+    const cycle = async () => {
+      const since = await run.mark();
+      await cut();
+      await (await since.counted('aborts', 1)).without('bills');
+    };
+    await run.cycles(cycle, { reset: bill });
+  });
+  await ends(t, 'fail', /bills moved between two windows/, between);
+  const afterTotal = play({}, async (run) => {
+    const { bill } = await rig(run);
+    const bills = run.corroborate('bills', /billed/);
+    await run.mark();
+    bill();
+    setTimeout(bill, 20);
+    await bills.total(1);
+  });
+  await ends(t, 'fail', /the total of bills had moved on/, afterTotal);
+});
+
+t.test('a last log line that has no line end', async (t) => {
+  const playing = play(BRISK, async (run) => {
+    const log = new PassThrough();
+    run.logs(log);
+    const since = await run.mark();
+    log.write('aborted\nbilled');
+    await (await since.counted(/aborted/, 1)).without(/billed/);
+  });
+  await ends(t, 'fail', /billed. held when it was checked/, playing);
+});
+
+t.test('a condition that never answers', async (t) => {
+  await ends(
+    t,
+    'fail',
+    /for the oracle/,
+    play(IMPATIENT, (run) => run.until('the oracle', () => new Promise(() => {}))),
+  );
+});

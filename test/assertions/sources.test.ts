@@ -115,6 +115,7 @@ t.test('nested numbers and spies', async (t) => {
     await control.counted('bill', 1);
     await control.without('claim.busy');
     await control.without('byAccount');
+    await control.without('byAccount.alice');
   });
   await passes(t, playing);
 
@@ -196,8 +197,10 @@ t.test('warnings and errors fail unless they are allowed', async (t) => {
     const stream = new PassThrough();
     run.logs(stream);
     const since = await run.mark();
-    pino(stream).warn({ account: 'a', tokens: 3 }, 'slow upstream');
-    await (await since.counted({ msg: /slow/, tokens: 3 }, 1)).without({ tokens: 4 });
+    pino(stream).warn({ bill: { account: 'a' }, tokens: 3 }, 'slow upstream');
+    await (
+      await since.counted({ msg: /slow/, tokens: /3/, level: 'warn', bill: { account: 'a' } }, 1)
+    ).without({ tokens: 4 });
     if (allow) run.allowLog(allow);
   };
   const { findings } = await ends(t, 'fail', /1 line at warning or error level/, play(BRISK, logging(undefined)));
@@ -235,4 +238,23 @@ t.test('fresh state from a factory or a reset', async (t) => {
     await run.cycles(cycle, { reset: () => registry.resetMetrics() });
   });
   t.match((await passes(t, fromReset)).corroborations, [{ counter: 3, log: 3 }]);
+});
+
+t.test('a subject that logs and counts the scrapes still goes quiet, and a late bill is still seen', async (t) => {
+  const scraped = (lateBills) => async (run) => {
+    const log = new PassThrough();
+    let [scrapes, bills] = [0, 0];
+    const service = await run.serve((_, response) => {
+      log.write('request\n');
+      response.end(`requests{route="/metrics"} ${++scrapes}\nbills ${bills}\n`);
+    });
+    run.logs(log);
+    run.counters(`${service.url}/metrics`);
+    const since = await run.mark();
+    bills++;
+    await since.counted('bills', 1);
+    setTimeout(() => (bills += lateBills), 20);
+  };
+  await passes(t, play({}, scraped(0)));
+  await ends(t, 'fail', /bills held when it was checked/, play({}, scraped(1)));
 });

@@ -15,6 +15,7 @@ t.test('the level of a line', async (t) => {
       '2026/01/01 00:00:00 [error] 7#7: upstream closed',
       'ts=1 level=error msg=boom',
       '\u001b[31merror\u001b[39m: boom',
+      '[http] ERROR boom',
       'TypeError: x is not a function',
       'Error [ERR_STREAM_DESTROYED]: cannot write',
     ],
@@ -28,6 +29,7 @@ t.test('the level of a line', async (t) => {
       'GET /ERROR 200',
       'sent RST_STREAM NO_ERROR',
       '{ not json',
+      '  error: null,',
     ],
   };
   for (const [level, lines] of Object.entries(levels))

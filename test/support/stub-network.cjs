@@ -25,7 +25,7 @@ for (const [binding, type, methods] of [
     prototype[name] = function (...args) {
       const host = args.find((arg) => typeof arg === 'string');
       // This loopback address stands for an outside one when the stub itself is tested.
-      return isLocal(host) && host !== '127.9.9.9' ? original.apply(this, args) : record(`${type} ${host}`);
+      return isLocal(host) && host !== '127.9.9.9' ? original.apply(this, args) : record(`${String(type)} ${host}`);
     };
   }
 }

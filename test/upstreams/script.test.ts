@@ -140,6 +140,13 @@ t.test('a fault that never strikes is vacuous, unless its route is optional', as
   );
 });
 
+t.test('a hold that computed steps never reach is vacuous too', async (t) => {
+  const playing = withRoutes([{ match: '*', steps: () => [] }], (upstream, run) =>
+    run.equal(upstream.hold('x').parked, 0),
+  );
+  await ends(t, 'vacuous', /no call reaches the hold "x"/, playing);
+});
+
 t.test("a script's own functions", async (t) => {
   const calling = (steps) => withRoutes([{ match: '*', steps }], ({ url }) => text(url));
   await ends(t, 'error', /route \*: TypeError/, calling([{ send: (call) => call.nothing.here }]));

@@ -11,6 +11,7 @@ export const hold = defineStep({
     return {
       description: `reaches the hold "${name}"`,
       async run(exchange) {
+        gate.arrivals++;
         if (gate.isOpen) return;
         await exchange.wait((done) => {
           exchange.parked = true;

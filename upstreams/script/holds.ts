@@ -17,6 +17,7 @@ export interface Hold {
 
 export class Gate implements Hold {
   isOpen = false;
+  arrivals = 0;
   readonly #name: string;
   readonly #waiter: Waiter;
   readonly #parked = new Set<() => void>();

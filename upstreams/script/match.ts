@@ -1,7 +1,8 @@
 // Decides whether a route takes a call.
 import * as v from 'valibot';
+import { hasFields } from '../../input/has-fields.ts';
 import { InputError, inside } from '../../input/input-error.ts';
-import { callback, contains, fields, isPattern, isRecord, oneOf, pattern, validate } from '../../input/validate.ts';
+import { callback, contains, fields, isPattern, oneOf, pattern, validate } from '../../input/validate.ts';
 import { http } from '../wire/node-http.ts';
 import type { Call } from './call.ts';
 import type { UpstreamCall } from './script.ts';
@@ -91,20 +92,4 @@ function bodyTest(wanted: NonNullable<LongForm['body']>): (call: Call) => boolea
   if (typeof wanted === 'function') return wanted;
   if (typeof wanted === 'string' || isPattern(wanted)) return (call) => contains(call.body.toString(), wanted);
   return (call) => hasFields(call.message, wanted);
-}
-
-/** Objects may have further fields. Lists must be of the same length. */
-function hasFields(actual: unknown, wanted: unknown): boolean {
-  if (isPattern(wanted)) return typeof actual === 'string' && contains(actual, wanted);
-  if (Array.isArray(wanted)) {
-    return (
-      Array.isArray(actual) &&
-      actual.length === wanted.length &&
-      wanted.every((item, at) => hasFields(actual[at], item))
-    );
-  }
-  if (isRecord(wanted))
-    return isRecord(actual) && Object.entries(wanted).every(([key, value]) => hasFields(actual[key], value));
-  // A 64-bit field is decoded as text.
-  return actual === wanted || (typeof wanted === 'number' && actual === String(wanted));
 }

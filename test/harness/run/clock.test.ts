@@ -12,6 +12,8 @@ const JUMPS = `
   AbortSignal.timeout(80_000).addEventListener('abort', () => fired.push('signal'));
   const storage = new AsyncLocalStorage();
   storage.run('in context', () => setTimeout(() => fired.push(storage.getStore()), 90_000));
+  setTimeout(() => fired.push('closed'), 10).close();
+  run.equal(typeof performance.eventLoopUtilization().active, 'number');
   setTimeout(() => fired.push('too late'), 200_000).unref();
   const upstream = await run.upstream({ protocol: 'http1', routes: [{ match: '*', steps: [{ send: 'a' }, { delay: '100s' }, { send: 'b' }] }] });
   const response = await fetch(upstream.url);

@@ -63,7 +63,7 @@ t.test('a scenario that exits, crashes or spins fails alone', { jobs: 1 }, async
 t.test('what is left open is named and ended, and the console is a log', async (t) => {
   const leaks = `setInterval(() => {}, 1000);
     net.createServer().listen(0, '127.0.0.1');
-    fs.writeFileSync(run.clock.kind, String(spawn('sleep', ['60'], { stdio: 'ignore' }).pid));
+    fs.writeFileSync(run.clock.kind, String(spawn('sleep', ['60'], { stdio: 'ignore', detached: true }).pid));
     setInterval(() => {}, 1000).unref();
     run.equal((await (await run.serve((_, response) => response.end())).call('/')).status, 200);`;
   const logs = `run.logs('console');

@@ -99,3 +99,31 @@ t.test('a handler that throws, and what cannot be served', async (t) => {
   await ends(t, 'error', /cannot serve an object with app/, calling({ app: 1 }));
   await ends(t, 'error', /Express cannot run on HTTP\/2/, calling(express(), { protocol: 'h2c' }));
 });
+
+t.test('a Fetch proxy is quiet about a lost client, and cancels its upstream', async (t) => {
+  const playing = play(BRISK, async (run) => {
+    const steps = [{ send: (call) => call.body }, { hold: 'rest' }];
+    const upstream = await run.upstream({ protocol: 'http1', routes: [{ match: '*', steps }] });
+    let signal;
+    const service = await run.serve({
+      fetch: async (request) =>
+        fetch(upstream.url, { method: 'POST', body: await request.text(), signal: (signal = request.signal) }),
+    });
+    const since = await run.mark();
+    run.equal((await service.call({ body: 'one' }, { cutAfterWrite: 1 })).text, 'one');
+    await since.counted(upstream.cancelled(), 1);
+    run.equal(signal.reason.name, 'AbortError');
+  });
+  await passes(t, playing);
+});
+
+t.test('a handler that teardown interrupts has not failed', async (t) => {
+  const playing = play(BRISK, async (run) => {
+    const service = await run.serve(
+      (_, response) => new Promise((_, reject) => response.on('close', reject).write('one')),
+    );
+    await service.start('/', { background: true }).received('one');
+    run.equal(1, 1);
+  });
+  await passes(t, playing);
+});

@@ -1,0 +1,59 @@
+// Loads the subject after its environment and its preloads.
+import * as v from 'valibot';
+import { findingOf, FindingError } from '../../assertions/verdict.ts';
+import { InputError } from '../../input/input-error.ts';
+import { callback, fields, isRecord, validate } from '../../input/validate.ts';
+import type { Loader } from '../run/loader.ts';
+
+const importable = v.union([callback<() => Promise<unknown>>(), v.string(), v.instance(URL)]);
+const optionsSchema = fields({
+  env: v.optional(v.record(v.string(), v.optional(v.union([v.string(), v.number()]))), {}),
+  preload: v.optional(v.array(importable), []),
+});
+
+export class Importer {
+  readonly #loader: Loader;
+  readonly #earlier = new Map<string, { env: string; anExport: unknown }>();
+
+  constructor(loader: Loader) {
+    this.#loader = loader;
+  }
+
+  async import(given: unknown, options: unknown = {}): Promise<unknown> {
+    const subject = validate(importable, given, 'run.import');
+    const { env, preload } = validate(optionsSchema, options, 'run.import');
+    for (const [name, value] of Object.entries(env)) {
+      if (value === undefined) delete process.env[name];
+      else process.env[name] = String(value);
+    }
+    for (const module of preload) await this.#load(module);
+    const module = await this.#load(subject);
+    if (Object.keys(env).length > 0) this.#refuseStale(String(subject), JSON.stringify(env), module);
+    return module;
+  }
+
+  async #load(module: v.InferOutput<typeof importable>): Promise<unknown> {
+    try {
+      return await (typeof module === 'function' ? module() : this.#loader.import(module));
+    } catch (error) {
+      const finding = findingOf(error, 'error');
+      throw new FindingError({
+        ...finding,
+        verdict: 'error',
+        message: `the subject does not load: ${finding.message}`,
+      });
+    }
+  }
+
+  /** The loader wraps a module anew each time, so it is known by one of its exports. */
+  #refuseStale(name: string, env: string, module: unknown): void {
+    const anExport = isRecord(module) ? Object.values(module).find((value) => value instanceof Object) : module;
+    const earlier = this.#earlier.get(name);
+    if (earlier && earlier.env !== env && earlier.anExport === anExport) {
+      throw new InputError(
+        "the subject is loaded already, and will not read the new environment; set fresh: 'process'",
+      );
+    }
+    this.#earlier.set(name, { env, anExport });
+  }
+}
