@@ -6,7 +6,7 @@ import type { Schema } from './validate.ts';
 export type Duration = number | string;
 
 /** Node fires a longer timer at once. */
-const LONGEST_MS = 2 ** 31 - 1;
+export const LONGEST_MS = 2 ** 31 - 1;
 
 // The parser skips words that it does not know, so "2 mnutes" would be read as something else.
 const WITH_UNITS = /^(\d+(\.\d+)? ?(ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?) ?)+$/i;

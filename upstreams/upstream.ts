@@ -1,33 +1,26 @@
 // A scripted upstream on a loopback port: a listener, a codec and a list of routes.
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import * as v from 'valibot';
 import { InputError, inside } from '../input/input-error.ts';
 import { unknownName } from '../input/nearest.ts';
-import { fields, oneOf, validate } from '../input/validate.ts';
+import { validate } from '../input/validate.ts';
 import type { Waiter } from '../logs/waiter.ts';
-import type { Codec } from './codecs/codec.ts';
-import { connectCodec } from './codecs/connect.ts';
-import { grpcCodec } from './codecs/grpc.ts';
-import { Methods } from './codecs/methods.ts';
-import { plainCodec } from './codecs/plain.ts';
+import type { Preset } from './codecs/codec.ts';
+import { isRpc, loadCodec, PRESETS, VERSIONS } from './protocols.ts';
 import { Holds, type Gate } from './script/holds.ts';
 import { Player, type PlayerEvents } from './script/player.ts';
-import { LiveRoute, routeSchema } from './script/route.ts';
-import type { Protocol } from './script/script.ts';
-import { Listener, type HttpVersion } from './wire/listener.ts';
+import { LiveRoute } from './script/route.ts';
+import { scriptSchema } from './script/schema.ts';
+import type { PresetName } from './script/script.ts';
+import { createAcceptor } from './wire/acceptor.ts';
+import { Listener } from './wire/listener.ts';
 
-const VERSIONS: Record<Protocol, HttpVersion> = { http1: 'http1', h2c: 'http2', grpc: 'http2', connect: 'either' };
-
-const scriptSchema = fields({
-  protocol: oneOf('protocol', Object.keys(VERSIONS) as Protocol[]),
-  proto: v.optional(v.union([v.string(), v.instance(URL)])),
-  name: v.optional(v.pipe(v.string(), v.regex(/^[\w-]+$/, 'may have letters, digits, "-" and "_"'))),
-  routes: v.array(routeSchema),
-});
+/** What a preset answers if its script has no routes. */
+const STOCK_ANSWER = ['This ', 'answer ', 'is ', 'scripted.'].map((piece) => ({ send: piece }));
 
 export interface UpstreamOptions extends PlayerEvents {
   waiter: Waiter;
+  seed: number;
   /** Where a relative `proto` is looked for. */
   folder: string;
   port?: number;
@@ -36,27 +29,57 @@ export interface UpstreamOptions extends PlayerEvents {
 export class ScriptedUpstream {
   readonly player: Player;
   readonly listener: Listener;
+  /** The certificate of its authority, as PEM, if it speaks TLS. */
+  readonly ca: string | undefined;
 
-  private constructor(player: Player, listener: Listener) {
+  private constructor(player: Player, listener: Listener, ca: string | undefined) {
     this.player = player;
     this.listener = listener;
+    this.ca = ca;
   }
 
   static async start(input: unknown, options: UpstreamOptions): Promise<ScriptedUpstream> {
-    const { protocol, proto, routes } = validate(scriptSchema, input);
-    const codec = await codecFor(protocol, proto, options.folder);
+    const script = validate(scriptSchema, input);
+    const { protocol, proto, gzip = false, tls = protocol === 'h2' } = script;
+    if (tls !== (protocol === 'h2') && /^h2/.test(protocol))
+      throw new InputError('h2 has TLS, and h2c has none', ['tls']);
+    for (const key of isRpc(protocol) ? (['preset'] as const) : (['proto', 'gzip'] as const)) {
+      if (script[key] !== undefined) throw new InputError(`does not apply to ${protocol}`, [key]);
+    }
+    const protoFile = proto instanceof URL ? fileURLToPath(proto) : proto && resolve(options.folder, proto);
+    const codec = await loadCodec(protocol, protoFile, gzip);
+    const presetOf = async (name: PresetName | 'none' | undefined): Promise<Preset | undefined> =>
+      name === undefined || name === 'none' ? undefined : (await PRESETS[name]()).preset;
+
+    const stock = script.routes ? undefined : await presetOf(script.preset);
+    const routes = script.routes ?? (stock && [{ match: stock.defaultMatch, steps: STOCK_ANSWER }]);
+    if (!routes) throw new InputError('a script needs "routes", or a "preset"');
     const holds = new Holds(options.waiter);
-    const live = routes.map((route, index) =>
-      inside(['routes', index], () => new LiveRoute(route, protocol, codec, holds)),
-    );
-    const player = new Player(live, codec, holds, options);
-    const listener = new Listener(VERSIONS[protocol], options.port ?? 0, (wire) => player.answer(wire));
+    const version = VERSIONS[protocol];
+    const live: LiveRoute[] = [];
+    for (const [index, route] of routes.entries()) {
+      const preset = await presetOf(route.preset ?? script.preset);
+      if (preset && codec.isRpc) throw new InputError(`does not apply to ${protocol}`, ['routes', index, 'preset']);
+      const setting = {
+        protocol,
+        version,
+        isRpc: codec.isRpc,
+        holds,
+        dice: { seed: options.seed, name: `${script.name}/${index}` },
+      };
+      live.push(inside(['routes', index], () => new LiveRoute(route, codec, preset, setting)));
+    }
+
+    const tapped = live.some(({ needsSocket }) => needsSocket);
+    const { accept, ca } = await createAcceptor({ version, tls, tapped }, (wire) => player.answer(wire));
+    const listener = new Listener(options.port ?? 0, accept, (error) => options.onScriptError(error, 'its port'));
+    const player = new Player(live, codec, holds, listener, options);
     await listener.listen();
-    return new ScriptedUpstream(player, listener);
+    return new ScriptedUpstream(player, listener, ca);
   }
 
   get url(): string {
-    return `http://127.0.0.1:${this.listener.port}`;
+    return `${this.ca ? 'https' : 'http'}://127.0.0.1:${this.listener.port}`;
   }
 
   /** The full name of a route. A gRPC or Connect route also goes by its method alone. */
@@ -78,22 +101,14 @@ export class ScriptedUpstream {
     return holds.named(name);
   }
 
-  async close(): Promise<void> {
-    this.player.stopAll();
-    await this.listener.close();
+  /** Drops every connection, and listens again. Counts and `times` carry on. */
+  restart(): Promise<void> {
+    this.listener.goDown();
+    return this.listener.listen();
   }
-}
 
-async function codecFor(protocol: Protocol, proto: string | URL | undefined, folder: string): Promise<Codec> {
-  if (protocol !== 'grpc' && protocol !== 'connect') {
-    if (proto !== undefined) throw new InputError(`is for grpc and connect, not ${protocol}`, ['proto']);
-    return plainCodec;
+  close(): void {
+    this.player.stopAll();
+    this.listener.goDown();
   }
-  let methods = new Methods();
-  if (proto !== undefined) {
-    const { loadMethods } = await import('./codecs/schema.ts');
-    const file = proto instanceof URL ? fileURLToPath(proto) : resolve(folder, proto);
-    methods = new Methods(inside(['proto'], () => loadMethods(file)));
-  }
-  return protocol === 'grpc' ? grpcCodec(methods) : connectCodec(methods);
 }

@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 import * as v from 'valibot';
 import { InputError } from '../../input/input-error.ts';
 import { unknownName } from '../../input/nearest.ts';
-import { validate, type Schema } from '../../input/validate.ts';
+import { validate, wholeNumber, type Schema } from '../../input/validate.ts';
 
 export interface Flag<Value> {
   /** What follows the flag in the help. A flag without it is a switch. */
@@ -34,6 +34,12 @@ export function defineCommand<Table extends Flags>(command: Command<Table>): Com
 export function toggle(help: string): Flag<boolean> {
   return { help, schema: v.optional(v.boolean('takes no value'), false) };
 }
+
+export const seedFlag: Flag<number> = {
+  takes: 'N',
+  help: 'the source of all randomness; by default a new one',
+  schema: v.optional(wholeNumber(0), () => Math.floor(Math.random() * 1_000_000)),
+};
 
 export async function runCommand(command: Command, args: string[], signal: AbortSignal): Promise<number> {
   const { flags } = command;

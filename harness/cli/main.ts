@@ -10,6 +10,7 @@ if (cache?.directory) process.env.NODE_COMPILE_CACHE ??= cache.directory;
 // A command's modules are loaded only if it runs.
 const COMMANDS = new Map<string, () => Promise<{ default: Command }>>([
   ['run', () => import('./run.ts')],
+  ['serve', () => import('./serve.ts')],
   ['list', () => import('./list.ts')],
 ]);
 

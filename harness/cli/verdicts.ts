@@ -1,24 +1,20 @@
 // What every command with a verdict shares: its flags, its pool, its reporter, its result file and its exit code.
-import { randomInt } from 'node:crypto';
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import * as v from 'valibot';
 import { worstOf } from '../../assertions/verdict.ts';
 import { messageOf } from '../../input/input-error.ts';
 import { oneOf, wholeNumber } from '../../input/validate.ts';
 import { REPORTERS, type ReporterName } from '../report/reporter.ts';
-import { writeResultFile } from '../report/result-file.ts';
+import { replaceFile } from '../report/replace-file.ts';
 import { EXIT_CODES, type RunRecord } from '../report/result.ts';
 import { runPool, type Task } from '../run/pool.ts';
-import type { Values } from './flags.ts';
+import { seedFlag, type Values } from './flags.ts';
 
 const REPORTER_NAMES = Object.keys(REPORTERS) as ReporterName[];
 
 export const verdictFlags = {
-  seed: {
-    takes: 'N',
-    help: 'the source of all randomness; by default a new one',
-    schema: v.optional(wholeNumber(0), () => randomInt(1_000_000)),
-  },
+  seed: seedFlag,
   jobs: {
     takes: 'N',
     help: 'how many run at once; by default one for each core',
@@ -54,7 +50,7 @@ export async function runForVerdict(
   const save = (): void => {
     record.durationMs = Date.now() - startedAt.getTime();
     record.verdict = worstOf([...record.results, { verdict: record.complete ? 'pass' : 'error' }]);
-    writeResultFile(out, record);
+    replaceFile(join(out, 'result.json'), `${JSON.stringify(record, undefined, 2)}\n`);
   };
   save();
 

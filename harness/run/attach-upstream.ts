@@ -4,10 +4,11 @@ import { formatSelector } from '../../assertions/counters/selector.ts';
 import { findingOf, vacuous } from '../../assertions/verdict.ts';
 import { InputError } from '../../input/input-error.ts';
 import type { CallSite } from '../../logs/call-site.ts';
+import { countRoutes } from '../../upstreams/counts.ts';
 import type { Hold } from '../../upstreams/script/holds.ts';
 import type { Player } from '../../upstreams/script/player.ts';
-import type { LiveRoute } from '../../upstreams/script/route.ts';
-import { ScriptedUpstream } from '../../upstreams/upstream.ts';
+import { startFrom } from '../../upstreams/start.ts';
+import type { ScriptedUpstream } from '../../upstreams/upstream.ts';
 import type { Upstream } from './run.ts';
 import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
@@ -15,27 +16,30 @@ import type { Services } from './services.ts';
 export interface UpstreamPlace {
   name: string;
   folder: string;
+  seed: number;
   scope: Scope;
   site: CallSite;
 }
 
 export async function attachUpstream(script: unknown, services: Services, place: UpstreamPlace): Promise<Upstream> {
   const { ledger, timeline, referee, waiter } = services;
-  const { name, folder, scope, site } = place;
-  const upstream = await ScriptedUpstream.start(script, {
+  const { name, folder, seed, scope, site } = place;
+  const upstream = await startFrom(script, {
     waiter,
     folder,
+    seed,
+    tellsAll: true,
     onEvent: (text, call) => timeline.record('upstream', name === 'upstream' ? text : `${name}: ${text}`, call),
     onUnscripted: (message) => ledger.enter({ verdict: 'fail', message: `${name} got an unscripted call, ${message}` }),
-    onScriptError: (error, route) => {
+    onScriptError: (error, where) => {
       // An assertion in a script judges the subject. Any other error is the script's own.
       const finding = findingOf(error, 'error', site);
-      ledger.enter({ ...finding, message: `${name}, route ${route}: ${finding.message}` });
+      ledger.enter({ ...finding, message: `${name}, ${where}: ${finding.message}` });
     },
   });
   const { player, listener } = upstream;
   scope.defer(() => upstream.close());
-  scope.defer(referee.counters.add({ name, read: () => familiesOf(player) }));
+  scope.defer(referee.counters.add({ name, read: () => familiesOf(upstream) }));
   scope.defer(referee.quiet.require(() => whatIsBusy(player, name)));
   const fixedHolds = new Set(player.holds.all.keys());
   scope.judge(() => {
@@ -52,6 +56,10 @@ export async function attachUpstream(script: unknown, services: Services, place:
       );
   }, site);
 
+  const act = <T>(text: string, action: () => T): T => {
+    timeline.record('upstream', `${name} ${text}`);
+    return action();
+  };
   const series = (family: string) => (route?: string) =>
     ledger.attempt(() =>
       formatSelector({
@@ -63,6 +71,11 @@ export async function attachUpstream(script: unknown, services: Services, place:
     url: upstream.url,
     address: `127.0.0.1:${listener.port}`,
     port: listener.port,
+    ca: upstream.ca,
+    refuse: () => act('refuses connections', () => listener.refuse()),
+    accept: () => ledger.track(() => act('accepts connections', () => listener.listen())),
+    restart: () => ledger.track(() => act('restarts', () => upstream.restart())),
+    connections: () => series('connections')(),
     calls: series('calls'),
     cancelled: series('cancelled'),
     open: series('open'),
@@ -93,27 +106,35 @@ export function nameUpstream(given: string | undefined, taken: ReadonlySet<strin
   return name;
 }
 
-function familiesOf({ routes, active }: Player): Family[] {
-  const family = (name: string, kind: Family['kind'], valueOf: (route: LiveRoute) => number): Family => ({
+function familiesOf({ player, listener }: ScriptedUpstream): Family[] {
+  const routes = countRoutes(player);
+  const byRoute = (name: 'calls' | 'cancelled' | 'open', kind: Family['kind']): Family => ({
     name,
     kind,
     labelNames: ['route'],
-    series: [...new Set(routes.map((route) => route.name))].map((route) => {
-      const namesakes = routes.filter((each) => each.name === route);
-      const value = namesakes.reduce((sum, each) => sum + valueOf(each), 0);
-      return { labels: { route }, value, background: namesakes.every(({ background }) => background) };
-    }),
+    series: routes.map((counts) => ({
+      labels: { route: counts.route },
+      value: counts[name],
+      background: counts.background,
+    })),
   });
+  // A background route's calls may each come on a new connection.
+  const connections = {
+    labels: {},
+    value: listener.connections,
+    background: routes.some(({ background }) => background),
+  };
   return [
-    family('calls', 'counter', ({ calls }) => calls),
-    family('cancelled', 'counter', ({ cancelled }) => cancelled),
-    family('open', 'gauge', (route) => [...active].filter(([{ isOpen }, owner]) => isOpen && owner === route).length),
+    byRoute('calls', 'counter'),
+    byRoute('cancelled', 'counter'),
+    byRoute('open', 'gauge'),
+    { name: 'connections', kind: 'counter', series: [connections] },
   ];
 }
 
 function whatIsBusy({ active }: Player, name: string): string | undefined {
-  const [exchange] = [...active].find(([{ parked }, route]) => !parked && !route?.background) ?? [];
+  const [exchange] = [...active].find(([{ parked }, route]) => !parked && !route.background) ?? [];
   return (
-    exchange && `call ${exchange.id} to ${name}, ${exchange.call.method} ${exchange.call.path}, is still in flight`
+    exchange && `call ${exchange.call.id} to ${name}, ${exchange.call.method} ${exchange.call.path}, is still in flight`
   );
 }

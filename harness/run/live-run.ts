@@ -10,6 +10,7 @@ import type { LogSource } from '../../logs/log.ts';
 import { Importer } from '../subject/importer.ts';
 import type { Network } from '../subject/network.ts';
 import { serve } from '../subject/served.ts';
+import { trust } from '../subject/trust.ts';
 import { attachCounters, attachLogs } from './attach-sources.ts';
 import { attachUpstream, nameUpstream } from './attach-upstream.ts';
 import type { Cycles } from './cycles.ts';
@@ -46,11 +47,15 @@ export function createRun({ file, seed, randomName, services, cycles, network, l
     upstream: (script) =>
       ledger.track((site) => {
         const { scope } = cycles;
-        const name = nameUpstream(script?.name, upstreamNames);
+        const name = nameUpstream(
+          typeof script === 'object' && !(script instanceof URL) ? script?.name : undefined,
+          upstreamNames,
+        );
         upstreamNames.add(name);
         scope.defer(() => upstreamNames.delete(name));
-        return attachUpstream(script, services, { name, folder: dirname(file), scope, site });
+        return attachUpstream(script, services, { name, folder: dirname(file), seed, scope, site });
       }),
+    trust: (upstream) => ledger.attempt(() => cycles.scope.defer(trust(upstream?.ca))),
     mapHost: (host, upstream) =>
       ledger.attempt(() =>
         cycles.scope.defer(network.map(host, validate(v.number(), upstream?.port, 'run.mapHost: the port'))),

@@ -15,7 +15,10 @@ export interface Run {
   /** A number in [0, 1), from the run's seed. */
   random(): number;
 
-  upstream(script: Script): Promise<Upstream>;
+  /** A script, or the path of a script file, from the scenario's folder. */
+  upstream(script: Script | string | URL): Promise<Upstream>;
+  /** Makes this process, and the Node children that it starts, trust a TLS upstream. Call it before `import`. */
+  trust(upstream: Upstream): void;
   /** Sends the subject's connections to `host` or `host:port` to an upstream. */
   mapHost(host: string, upstream: Upstream): void;
   /** The subject may try to reach this host. It is still refused, and reported, but the scenario does not fail. */
@@ -55,6 +58,15 @@ export interface Upstream {
   /** As `127.0.0.1:port`, which is how gRPC clients take it. */
   readonly address: string;
   readonly port: number;
+  /** The certificate of its authority, as PEM, if it speaks TLS. */
+  readonly ca: string | undefined;
+  /** Refuses new connections until `accept()`. Open ones carry on. */
+  refuse(): void;
+  accept(): Promise<void>;
+  /** Drops every connection, and listens on the same port again. */
+  restart(): Promise<void>;
+  /** The series that counts the connections that it has accepted. */
+  connections(): string;
   /** The series that counts the calls to a route, or to all: `since.counted(upstream.calls('Get'), 1)`. */
   calls(route?: string): string;
   /** The series that counts the calls that the subject left before they were answered. */

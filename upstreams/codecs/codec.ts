@@ -1,5 +1,7 @@
 // A codec turns messages and outcomes into one protocol's bytes. The script engine knows no protocol.
-import type { Headers, Wire } from '../wire/wire.ts';
+import type { IncomingHttpHeaders } from 'node:http';
+import type { UpstreamCall } from '../script/script.ts';
+import type { Headers } from '../wire/wire.ts';
 import type { Status } from './status.ts';
 
 export interface Shape {
@@ -7,10 +9,15 @@ export interface Shape {
   responseStream: boolean;
 }
 
+/** The ways in which a protocol's own end-of-response marker can be wrong or unusual. */
+export type Flaw = 'omitted' | 'garbled' | 'no-status' | 'trailers-only';
+
 export interface Outcome {
   /** Absent for success. */
   status?: Status;
   trailers?: Headers;
+  flaw?: Flaw;
+  usage?: { input: number; output: number };
 }
 
 /** How a response ends. `status` and `headers` apply only while no head has been sent. */
@@ -31,6 +38,9 @@ export interface Dialect {
   /** Set if the request is not of this protocol. */
   readonly refusal?: Status;
   decode(bytes: Buffer, compressed: boolean): unknown;
+  /** What goes out before the first message, once. */
+  opening?(): Buffer | undefined;
+  /** It may be empty, if the dialect keeps the message for the end. */
   encode(message: unknown): Buffer;
   ending(outcome: Outcome, hasBegun: boolean): Ending;
 }
@@ -40,13 +50,27 @@ export interface RouteRules {
   shape?: Shape;
   /** Throws an InputError if the message cannot be sent on this route. */
   checkMessage(message: unknown): void;
-  /** Whether an error can still be reported once data has gone out. */
-  lateErrors: boolean;
+  /** Whether messages are delimited, so that an error or a further message can follow one. */
+  framed: boolean;
+  /** Whether they carry a length prefix. */
+  enveloped?: boolean;
+  flaws?: readonly Flaw[];
+  hasUsage?: boolean;
 }
 
 export interface Codec {
   readonly isRpc: boolean;
   /** `path` is given if the route matches that path only. */
   rulesFor(path: string | undefined): RouteRules;
-  dialectFor(wire: Wire, path: string): Dialect;
+  dialectFor(headers: IncomingHttpHeaders, path: string): Dialect;
+  /** The deadline that a caller has stated. */
+  timeoutMs?(headers: IncomingHttpHeaders): number | undefined;
+}
+
+/** A format on top of plain HTTP. It takes over once the request has been read. */
+export interface Preset {
+  readonly rules: RouteRules;
+  /** What it serves if the script has no routes. */
+  readonly defaultMatch: string;
+  dialectFor(call: UpstreamCall): Dialect;
 }

@@ -1,58 +1,61 @@
 // The Connect protocol, after https://connectrpc.com/docs/protocol. The content type says whether a call streams.
-import type { Headers } from '../wire/wire.ts';
+import type { IncomingHttpHeaders } from 'node:http';
+import { InputError } from '../../input/input-error.ts';
 import type { Codec, Dialect, Ending, Outcome } from './codec.ts';
-import { END_OF_STREAM, envelope } from './envelope.ts';
-import { decompress } from './gzip.ts';
-import { serialize, type Methods } from './methods.ts';
-import { plainDialect, toBytes } from './plain.ts';
+import { COMPRESSED, END_OF_STREAM, envelope } from './envelope.ts';
+import { acceptsGzip, decompress, gzip } from './gzip.ts';
+import { serialize, type Method, type Methods } from './methods.ts';
+import { plainDialect, proxyError, toBytes } from './plain.ts';
 import type { Status } from './status.ts';
 
-const CONTENT_TYPE = /^application\/(connect\+)?(json|proto)\b/i;
+const CONTENT_TYPE = /^application\/(connect\+)?(json|proto)\b/;
 const UNARY = { requestStream: false, responseStream: false };
 const NOT_CONNECT: Dialect = {
   ...plainDialect,
   refusal: { http: 415, message: 'its content-type is not one of the Connect protocol' },
 };
 
-export function connectCodec(methods: Methods): Codec {
+export function connectCodec(methods: Methods, compresses: boolean): Codec {
   return {
     isRpc: true,
     rulesFor: (path) => {
       const method = methods.require(path);
+      const shape = method?.shape;
+      // A unary call is a plain HTTP exchange: its status goes out first, and its body is its message.
+      const streams = !shape || shape.requestStream || shape.responseStream;
       return {
-        shape: method?.shape,
-        checkMessage: (message) => method && serialize(method.response, message, 'toBinary'),
-        // A unary call's status is its HTTP status, which goes out first.
-        lateErrors: !method?.shape || method.shape.requestStream || method.shape.responseStream,
-      };
-    },
-    dialectFor: ({ headers }, path) => {
-      const [contentType, streams, format] = CONTENT_TYPE.exec(headers['content-type']?.toLowerCase() ?? '') ?? [];
-      if (!contentType) return NOT_CONNECT;
-      const { shape, request, response } = methods.find(path);
-      const read = (bytes: Buffer): unknown =>
-        format === 'json' ? request.fromJson(bytes) : request.fromBinary(bytes);
-      const write = (message: unknown): Uint8Array =>
-        serialize(response, message, format === 'json' ? 'toJson' : 'toBinary');
-      const common = { headers: { 'content-type': contentType }, enveloped: streams !== undefined };
-      if (!streams) {
-        return {
-          ...common,
-          shape: UNARY,
-          decode: read,
-          encode: (message) => toBytes(write(message)),
-          ending: unaryEnding,
-        };
-      }
-      return {
-        ...common,
         shape,
-        decode: (bytes, compressed) =>
-          read(compressed ? decompress(bytes, headers['connect-content-encoding']) : bytes),
-        encode: (message) => envelope(write(message)),
-        ending: streamEnding,
+        checkMessage: (message) => method && serialize(method.response, message, 'toBinary'),
+        framed: streams,
+        enveloped: streams,
+        flaws: streams ? ['omitted', 'garbled'] : [],
       };
     },
+    dialectFor: (headers, path) => dialect(methods.find(path), headers, compresses),
+    timeoutMs: (headers) =>
+      /^\d{1,10}$/.test(String(headers['connect-timeout-ms'])) ? Number(headers['connect-timeout-ms']) : undefined,
+  };
+}
+
+function dialect({ shape, request, response }: Method, headers: IncomingHttpHeaders, compresses: boolean): Dialect {
+  const [contentType, streams, format] = CONTENT_TYPE.exec(headers['content-type']?.toLowerCase() ?? '') ?? [];
+  if (!contentType) return NOT_CONNECT;
+  const prefix = streams ? 'connect-' : '';
+  const gzips = compresses && acceptsGzip(headers[`${prefix}accept-encoding`]);
+  const write = (message: unknown): Uint8Array => {
+    const bytes = serialize(response, message, format === 'json' ? 'toJson' : 'toBinary');
+    return gzips ? gzip(bytes) : bytes;
+  };
+  return {
+    headers: { 'content-type': contentType, ...(gzips && { [`${prefix}content-encoding`]: 'gzip' }) },
+    shape: streams ? shape : UNARY,
+    enveloped: streams !== undefined,
+    decode: (bytes, compressed) =>
+      request[format === 'json' ? 'fromJson' : 'fromBinary'](
+        compressed ? decompress(bytes, headers['connect-content-encoding']) : bytes,
+      ),
+    encode: (message) => (streams ? envelope(write(message), gzips ? COMPRESSED : 0) : toBytes(write(message))),
+    ending: streams ? streamEnding : (outcome) => unaryEnding(outcome, gzips),
   };
 }
 
@@ -61,23 +64,23 @@ function errorOf(status: Status | undefined): object | undefined {
   return { code: status.name === 'CANCELLED' ? 'canceled' : status.name.toLowerCase(), message: status.message };
 }
 
-function proxyError(status: Status): Ending {
-  return { ...plainDialect.ending({ status }, false), headers: { 'content-type': 'text/plain' } };
-}
-
-function unaryEnding({ status, trailers = {} }: Outcome): Ending {
-  if (status && !status.name) return proxyError(status);
-  const headers: Headers = Object.fromEntries(
-    Object.entries(trailers).map(([name, value]) => [`trailer-${name}`, value]),
-  );
+function unaryEnding({ status, trailers = {}, flaw }: Outcome, gzips: boolean): Ending {
+  if (flaw) throw new InputError('a unary Connect call has no trailers to spoil');
+  const headers = Object.fromEntries(Object.entries(trailers).map(([name, value]) => [`trailer-${name}`, value]));
   const error = errorOf(status);
-  if (!error) return { headers };
-  return { status: status?.http, headers: { ...headers, 'content-type': 'application/json' }, body: toBytes(error) };
+  if (!status || status.name === 'OK') return { headers };
+  const ending = error
+    ? { status: status.http, headers: { ...headers, 'content-type': 'application/json' }, body: toBytes(error) }
+    : proxyError(status);
+  return gzips && ending.body ? { ...ending, body: gzip(ending.body) } : ending;
 }
 
-function streamEnding({ status, trailers }: Outcome): Ending {
+function streamEnding({ status, trailers, flaw }: Outcome): Ending {
   if (status && !status.name) return proxyError(status);
+  if (flaw === 'omitted') return {};
   const metadata =
     trailers && Object.fromEntries(Object.entries(trailers).map(([name, value]) => [name, [value].flat().map(String)]));
-  return { body: envelope(toBytes({ error: errorOf(status), metadata }), END_OF_STREAM) };
+  return {
+    body: envelope(toBytes(flaw === 'garbled' ? '{"error":' : { error: errorOf(status), metadata }), END_OF_STREAM),
+  };
 }

@@ -18,30 +18,25 @@ export interface Enveloped {
 }
 
 export class EnvelopeReader {
+  /** Chunks are joined only when this much has come, so a large message in small pieces costs linear time. */
+  needed = PREFIX_BYTES;
   #chunks: Buffer[] = [];
   #length = 0;
-  /** Chunks are joined only when this much has come, so a large message in small pieces costs linear time. */
-  #needed = PREFIX_BYTES;
-
-  /** The bytes of a message that has begun but not ended. */
-  get unfinished(): number {
-    return this.#length;
-  }
 
   push(chunk: Buffer): Enveloped[] {
     this.#chunks.push(chunk);
     this.#length += chunk.length;
-    if (this.#length < this.#needed) return [];
+    if (this.#length < this.needed) return [];
 
     const bytes = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
     const messages: Enveloped[] = [];
     let at = 0;
     for (;;) {
       const left = bytes.length - at;
-      this.#needed = PREFIX_BYTES + (left < PREFIX_BYTES ? 0 : bytes.readUInt32BE(at + 1));
-      if (left < this.#needed) break;
-      messages.push({ flags: bytes.readUInt8(at), bytes: bytes.subarray(at + PREFIX_BYTES, at + this.#needed) });
-      at += this.#needed;
+      this.needed = PREFIX_BYTES + (left < PREFIX_BYTES ? 0 : bytes.readUInt32BE(at + 1));
+      if (left < this.needed) break;
+      messages.push({ flags: bytes.readUInt8(at), bytes: bytes.subarray(at + PREFIX_BYTES, at + this.needed) });
+      at += this.needed;
     }
     this.#length = bytes.length - at;
     this.#chunks = this.#length > 0 ? [bytes.subarray(at)] : [];

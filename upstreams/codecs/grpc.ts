@@ -1,21 +1,22 @@
-// gRPC over HTTP/2, after PROTOCOL-HTTP2.md in the grpc/grpc repository.
+// gRPC over HTTP/2, after doc/PROTOCOL-HTTP2.md in the grpc/grpc repository.
 import type { Headers } from '../wire/wire.ts';
 import type { Codec, Dialect, Ending, Outcome } from './codec.ts';
-import { envelope } from './envelope.ts';
-import { decompress } from './gzip.ts';
+import { COMPRESSED, envelope } from './envelope.ts';
+import { acceptsGzip, decompress, ENCODINGS, gzip } from './gzip.ts';
 import { serialize, type Method, type Methods } from './methods.ts';
-import { plainDialect } from './plain.ts';
-import { STATUS_NAMES } from './status.ts';
+import { plainDialect, proxyError } from './plain.ts';
+import { rpcStatus, STATUS_NAMES } from './status.ts';
 
-const HEADERS = { 'content-type': 'application/grpc' };
 const SUCCESS: Ending = { trailers: { 'grpc-status': '0' } };
 const NOT_GRPC: Dialect = {
   ...plainDialect,
   refusal: { http: 415, message: 'its content-type is not application/grpc' },
 };
+const UNIT_MS: Record<string, number> = { H: 3_600_000, M: 60_000, S: 1000, m: 1, u: 1e-3, n: 1e-6 };
 
-export function grpcCodec(methods: Methods): Codec {
-  const dialects = new Map<Method, Dialect>();
+export function grpcCodec(methods: Methods, compresses: boolean): Codec {
+  // Calls share a dialect where they can, so that a fixed message is encoded once.
+  const shared = [new Map<Method, Dialect>(), new Map<Method, Dialect>()] as const;
   return {
     isRpc: true,
     rulesFor: (path) => {
@@ -23,42 +24,62 @@ export function grpcCodec(methods: Methods): Codec {
       return {
         shape: method?.shape,
         checkMessage: (message) => method && serialize(method.response, message, 'toBinary'),
-        lateErrors: true,
+        framed: true,
+        enveloped: true,
+        flaws: ['omitted', 'garbled', 'no-status', 'trailers-only'],
       };
     },
-    dialectFor: ({ headers }, path) => {
+    dialectFor: (headers, path) => {
       if (!headers['content-type']?.startsWith('application/grpc')) return NOT_GRPC;
       const method = methods.find(path);
-      const encoding = headers['grpc-encoding'];
-      if (encoding !== undefined && encoding !== 'identity') return dialect(method, encoding);
-      if (!dialects.has(method)) dialects.set(method, dialect(method, undefined));
+      const gzips = compresses && acceptsGzip(headers['grpc-accept-encoding']);
+      const encoding = String(headers['grpc-encoding'] ?? 'identity');
+      if (encoding !== 'identity') return dialect(method, encoding, gzips);
+      const dialects = shared[gzips ? 1 : 0];
+      if (!dialects.has(method)) dialects.set(method, dialect(method, encoding, gzips));
       return dialects.get(method) as Dialect;
+    },
+    timeoutMs: (headers) => {
+      const [, amount, unit = ''] = /^(\d{1,8})([HMSmun])$/.exec(String(headers['grpc-timeout'])) ?? [];
+      return amount === undefined ? undefined : Number(amount) * (UNIT_MS[unit] ?? 0);
     },
   };
 }
 
-function dialect({ shape, request, response }: Method, encoding: unknown): Dialect {
+function dialect({ shape, request, response }: Method, encoding: string, gzips: boolean): Dialect {
+  const isKnown = ENCODINGS.includes(encoding);
   return {
-    headers: HEADERS,
+    headers: {
+      'content-type': 'application/grpc',
+      ...(gzips && { 'grpc-encoding': 'gzip' }),
+      ...(encoding !== 'identity' && { 'grpc-accept-encoding': ENCODINGS.join(',') }),
+    },
     shape,
     enveloped: true,
+    refusal: isKnown
+      ? undefined
+      : rpcStatus('UNIMPLEMENTED', `its encoding, ${encoding}, is not one of ${ENCODINGS.join(', ')}`),
     decode: (bytes, compressed) => request.fromBinary(compressed ? decompress(bytes, encoding) : bytes),
-    encode: (message) => envelope(serialize(response, message, 'toBinary')),
+    encode: (message) => {
+      const bytes = serialize(response, message, 'toBinary');
+      return gzips ? envelope(gzip(bytes), COMPRESSED) : envelope(bytes);
+    },
     ending,
   };
 }
 
-function ending({ status, trailers }: Outcome, hasBegun: boolean): Ending {
-  if (!status && !trailers) return SUCCESS;
-  // A bare HTTP status is what a proxy in front of the upstream would give.
-  if (status && !status.name)
-    return { ...plainDialect.ending({ status }, hasBegun), headers: { 'content-type': 'text/plain' } };
+function ending({ status, trailers, flaw }: Outcome, hasBegun: boolean): Ending {
+  if (!status && !trailers && !flaw) return SUCCESS;
+  if (status && !status.name) return proxyError(status);
+  // Empty trailers still put a head before the end of the stream.
+  if (flaw === 'omitted') return { trailers: {} };
+  if (flaw === 'no-status') return { trailers: { 'grpc-message': 'no status' } };
   const all: Headers = {
-    'grpc-status': String(STATUS_NAMES.indexOf(status?.name ?? 'OK')),
+    'grpc-status': flaw === 'garbled' ? 'not-a-number' : String(STATUS_NAMES.indexOf(status?.name ?? 'OK')),
     ...(status?.message ? { 'grpc-message': percentEncode(status.message) } : {}),
     ...trailers,
   };
-  // An error before any data is "trailers-only": one HEADERS frame that ends the stream.
+  // A status before anything else is "trailers-only": one HEADERS frame that ends the stream.
   return hasBegun || !status ? { trailers: all } : { headers: all };
 }
 

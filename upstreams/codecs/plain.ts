@@ -1,9 +1,24 @@
 // Plain HTTP: a message is bytes, text, or a value that goes out as JSON.
-import type { Codec, Dialect } from './codec.ts';
+import { InputError, messageOf } from '../../input/input-error.ts';
+import type { Codec, Dialect, Ending } from './codec.ts';
+import type { Status } from './status.ts';
 
 export function toBytes(message: unknown): Buffer {
   if (message instanceof Uint8Array) return Buffer.from(message.buffer, message.byteOffset, message.length);
   return Buffer.from(typeof message === 'string' ? message : JSON.stringify(message));
+}
+
+export function checkSendable(message: unknown): void {
+  try {
+    toBytes(message);
+  } catch (error) {
+    throw new InputError(`cannot be sent as JSON: ${messageOf(error).split('\n')[0]}`);
+  }
+}
+
+/** A bare HTTP status, as a proxy in front of the upstream would give. */
+export function proxyError({ http, message }: Status): Ending {
+  return { status: http, headers: { 'content-type': 'text/plain' }, body: message ? Buffer.from(message) : undefined };
 }
 
 export const plainDialect: Dialect = {
@@ -17,15 +32,11 @@ export const plainDialect: Dialect = {
     }
   },
   encode: toBytes,
-  ending: ({ status, trailers }) => ({
-    status: status?.http,
-    body: status?.message === undefined ? undefined : Buffer.from(status.message),
-    trailers,
-  }),
+  ending: ({ status, trailers }) => (status ? { ...proxyError(status), trailers } : { trailers }),
 };
 
 export const plainCodec: Codec = {
   isRpc: false,
-  rulesFor: () => ({ checkMessage: toBytes, lateErrors: false }),
+  rulesFor: () => ({ checkMessage: checkSendable, framed: false }),
   dialectFor: () => plainDialect,
 };

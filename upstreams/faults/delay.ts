@@ -3,6 +3,7 @@ import { defineStep } from '../script/step.ts';
 
 export const delay = defineStep({
   name: 'delay',
+  summary: 'Waits this long.',
   argument: durationMs,
   isFault: true,
   outlivesResponse: true,

@@ -3,6 +3,7 @@ import { defineStep } from '../script/step.ts';
 
 export const hold = defineStep({
   name: 'hold',
+  summary: 'Waits at the hold of this name until it is released.',
   argument: v.pipe(v.string('needs a name'), v.nonEmpty('needs a name')),
   isFault: true,
   outlivesResponse: true,

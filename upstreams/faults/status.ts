@@ -8,18 +8,18 @@ import { defineStep, type Place } from '../script/step.ts';
 const code = v.union([v.string(), v.number()], 'needs a status, such as UNAVAILABLE or 503');
 const long = fields({ code, message: v.optional(v.string()), trailers: v.optional(headers) });
 
-/** Ends the response with an error, before or after data. */
 export const status = defineStep({
   name: 'status',
+  summary: 'Ends the response with an error, before or after data.',
   argument: v.union([code, long], 'needs a status, such as UNAVAILABLE or 503'),
   isFault: true,
-  endsResponse: true,
+  ends: 'response',
   build(argument, place) {
     const { code, message, trailers } = isRecord(argument)
       ? argument
       : { code: argument, message: undefined, trailers: undefined };
     const status = { ...statusOf(code, place), message };
-    if (place.messages > 0 && (!place.rules.lateErrors || (place.isRpc && !status.name))) {
+    if (place.messages > 0 && (!place.rules.framed || (place.isRpc && !status.name))) {
       throw new InputError(`on ${place.protocol} this status goes out with the head, so it cannot follow data`);
     }
     return {

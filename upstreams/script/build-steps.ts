@@ -4,37 +4,58 @@ import { spelledAs, unknownName } from '../../input/nearest.ts';
 import { isRecord, validate } from '../../input/validate.ts';
 import { STEP_KINDS } from './step-kinds.ts';
 import type { Action, Place, StepKind } from './step.ts';
+import { strikesOf, whenSchema, type Dice, type Strikes } from './when.ts';
 
 export interface BuiltStep extends Action {
   kind: StepKind;
-  /** How often it has run. */
+  strikes: Strikes;
   runs: number;
 }
 
+export type Setting = Omit<Place, 'messages' | 'hasHead'> & { dice: Dice };
+
 const NAMES = STEP_KINDS.map(({ name }) => name);
 
-export function buildSteps(steps: unknown, start: Omit<Place, 'messages' | 'hasHead'>): BuiltStep[] {
+export function buildSteps(steps: unknown, setting: Setting, isComputed: boolean): BuiltStep[] {
   if (!Array.isArray(steps)) throw new InputError('expected a list of steps');
-  const place: Place = { ...start, messages: 0, hasHead: false };
-  let endedBy: string | undefined;
-  return steps.map((step: unknown, index) =>
+  const place: Place = { ...setting, messages: 0, hasHead: false };
+  const parsed = steps.map((step: unknown, index) => inside([index], () => parseStep(step)));
+  let ender: StepKind | undefined;
+
+  return parsed.map(({ kind, key, argument, when }, index) =>
     inside([index], () => {
-      const [key, argument] = soleEntry(step);
-      const kind = STEP_KINDS.find(({ name }) => name === spelledAs(key, NAMES));
-      if (!kind) throw new InputError(unknownName('step', key, NAMES), isRecord(step) ? [key] : []);
-      if (endedBy && !kind.outlivesResponse)
-        throw new InputError(`"${kind.name}" cannot follow "${endedBy}", which ends the response`);
-      if (kind.endsResponse) endedBy = kind.name;
+      const isSpoiled = parsed[index - 1]?.kind.spoilsNextSend;
+      if (ender && !isSpoiled && (ender.ends === 'script' || !kind.outlivesResponse)) {
+        throw new InputError(`"${kind.name}" cannot follow "${ender.name}", which ends the response`);
+      }
+      if (kind.spoilsNextSend && parsed[index + 1]?.kind.name !== 'send') {
+        throw new InputError(`"${kind.name}" spoils the next message, so a "send" must follow it`);
+      }
+      const dice = { ...setting.dice, name: `${setting.dice.name}/${index}` };
+      const strikes = inside(['when'], () => strikesOf(validate(whenSchema, when ?? 'always'), dice, isComputed));
+      // After a fault that spares some calls, the script goes on for those.
+      if (kind.ends && when === undefined) ender = kind;
       const action = inside([key], () => kind.build(validate(kind.argument, argument) as never, place));
-      return { ...action, kind, runs: 0 };
+      return { ...action, kind, strikes, runs: 0 };
     }),
   );
 }
 
-function soleEntry(step: unknown): [string, unknown] {
-  if (typeof step === 'string') return [step, undefined];
-  const [entry, second] = isRecord(step) ? Object.entries(step) : [];
-  if (!entry) throw new InputError('expected a step, such as { send: "text" }');
-  if (second) throw new InputError(`a step does one thing; make "${second[0]}" a step of its own`, [second[0]]);
-  return entry;
+function parseStep(step: unknown): { kind: StepKind; key: string; argument: unknown; when: unknown } {
+  const entries = typeof step === 'string' ? [[step, undefined] as const] : isRecord(step) ? Object.entries(step) : [];
+  const when = entries.find(([key]) => spelledAs(key, ['when']));
+  const [first, second] = entries
+    .filter((entry) => entry !== when)
+    .map(([key, argument]) => {
+      const kind = STEP_KINDS.find(({ name }) => name === spelledAs(key, NAMES));
+      if (!kind) throw new InputError(unknownName('step', key, entries.length > 1 ? [...NAMES, 'when'] : NAMES), [key]);
+      // `reset`, `reset:` and `reset: true` are one step. Only a message can be `true` itself.
+      const isBare = argument === null || (argument === true && kind.name !== 'send');
+      return { kind, key, argument: isBare ? undefined : argument };
+    });
+  if (!first) throw new InputError('expected a step, such as { send: "text" }');
+  if (second) throw new InputError(`a step does one thing; make "${second.key}" a step of its own`, [second.key]);
+  if (when && !first.kind.isFault)
+    throw new InputError(`only a fault takes a "when", and "${first.key}" is none`, [when[0]]);
+  return { ...first, when: when && (when[1] ?? '') };
 }

@@ -6,9 +6,12 @@ import { decompress } from '../codecs/gzip.ts';
 import type { Wire } from '../wire/wire.ts';
 import type { UpstreamCall } from './script.ts';
 
+const JOIN_EVERY = 1000;
 const NO_PARAMS = Object.freeze({});
 
 export class Call implements UpstreamCall {
+  /** Counts from 1, over all routes. */
+  readonly id: number;
   number = 0;
   params: Readonly<Record<string, string>> = NO_PARAMS;
   readonly method: string;
@@ -20,20 +23,23 @@ export class Call implements UpstreamCall {
   bytes = 0;
   /** How many messages `receive` steps have taken. */
   taken = 0;
-  readonly chunks: Buffer[] = [];
   readonly frames: Enveloped[] = [];
-  readonly dialect: Dialect;
+  dialect: Dialect;
+  #chunks: Buffer[] | undefined;
   readonly #search: string;
+  #joined = 0;
   #decoded: unknown[] | undefined;
 
-  constructor(wire: Wire, codec: Codec) {
-    const { url } = wire;
+  constructor(id: number, wire: Wire, codec: Codec) {
+    // A caller that takes the upstream for a proxy names the host in the target.
+    const url = wire.url[0] === '/' ? wire.url : wire.url.replace(/^\w+:\/\/[^/?]*/, '');
     const queryAt = url.indexOf('?');
+    this.id = id;
     this.method = wire.method;
     this.path = queryAt === -1 ? url : url.slice(0, queryAt);
     this.headers = wire.headers;
     this.#search = queryAt === -1 ? '' : url.slice(queryAt);
-    this.dialect = codec.dialectFor(wire, this.path);
+    this.dialect = codec.dialectFor(wire.headers, this.path);
   }
 
   get query(): URLSearchParams {
@@ -41,7 +47,7 @@ export class Call implements UpstreamCall {
   }
 
   get body(): Buffer {
-    return Buffer.concat(this.chunks);
+    return Buffer.concat(this.#chunks ?? []);
   }
 
   get message(): unknown {
@@ -50,6 +56,18 @@ export class Call implements UpstreamCall {
 
   get messages(): unknown[] {
     return this.frames.map((_, index) => this.#decode(index));
+  }
+
+  keep(chunk: Buffer): void {
+    const chunks = (this.#chunks ??= []);
+    // A body that comes a byte at a time would otherwise cost a hundred times its size.
+    if (chunks.push(chunk) - this.#joined === JOIN_EVERY)
+      this.#joined = chunks.push(Buffer.concat(chunks.splice(-JOIN_EVERY)));
+  }
+
+  forgetBody(): void {
+    this.#chunks = undefined;
+    this.frames.length = this.bytes = this.#joined = 0;
   }
 
   /** Messages are decoded only when a script asks, which most never do. */

@@ -2,42 +2,52 @@
 import { InputError } from '../../input/input-error.ts';
 import type { Outcome } from '../codecs/codec.ts';
 import type { Status } from '../codecs/status.ts';
+import type { Listener } from '../wire/listener.ts';
 import type { Headers, Wire } from '../wire/wire.ts';
 import type { Call } from './call.ts';
-import type { Holds } from './holds.ts';
 import { RequestReader } from './request-reader.ts';
 
 /** What an exchange needs of the upstream that it belongs to. */
 export interface Stage {
-  readonly holds: Holds;
-  /** Absent when no one is listening, so that the text is never built. */
-  readonly tell: ((exchange: Exchange, text: string) => void) | undefined;
+  readonly listener: Pick<Listener, 'refuse' | 'goDown'>;
+  /** Whether anyone wants to hear of ordinary steps. If not, their text is never built. */
+  readonly tellsAll: boolean;
+  tell(exchange: Exchange, text: string): void;
   onTooLarge(exchange: Exchange): void;
+}
+
+export interface Head {
+  status?: number;
+  headers?: Headers;
 }
 
 const SUCCESS: Outcome = {};
 
 export class Exchange {
-  readonly id: number;
   readonly call: Call;
   readonly wire: Wire;
   readonly stage: Stage;
   readonly request: RequestReader;
   parked = false;
+  isStalled = false;
   /** Set when no further step should run. */
   stopped = false;
-  #head: { status?: number; headers?: Headers } | undefined;
-  #headSent = false;
+  /** Ends the call when its caller's deadline passes. */
+  deadline: NodeJS.Timeout | undefined;
+  /** Set by a fault that takes over the sending of the next message. */
+  spoiler: ((bytes: Buffer) => Promise<void> | void) | undefined;
+  lastMessage: Buffer | undefined;
+  headSent = false;
+  #head: Head | undefined;
   /** The latest bytes wait here until the next step, so that a reply of one message can go out whole. */
   #unsent: Buffer | undefined;
   #wake: (() => void) | undefined;
 
-  constructor(id: number, call: Call, wire: Wire, stage: Stage) {
-    this.id = id;
+  constructor(call: Call, wire: Wire, stage: Stage) {
     this.call = call;
     this.wire = wire;
     this.stage = stage;
-    this.request = new RequestReader(call, wire.body, () => stage.onTooLarge(this));
+    this.request = new RequestReader(this);
   }
 
   get isOpen(): boolean {
@@ -45,41 +55,60 @@ export class Exchange {
   }
 
   get hasBegun(): boolean {
-    return this.#headSent || this.#unsent !== undefined;
+    return this.headSent || this.#unsent !== undefined;
   }
 
   tell(text: string): void {
-    this.stage.tell?.(this, text);
+    this.stage.tell(this, text);
   }
 
-  setHead(head: { status?: number; headers?: Headers }): void {
-    if (this.hasBegun) throw new InputError('a head cannot follow data');
-    this.#head = head;
+  /** Adds to the head, which goes out with the first data or before the first wait. */
+  addHead({ status = this.#head?.status, headers }: Head = {}): void {
+    if (this.hasBegun) throw new InputError('the head has gone out already');
+    this.#head = { status, headers: { ...this.#head?.headers, ...headers } };
+  }
+
+  send(message: Buffer): Promise<void> | void {
+    const { spoiler } = this;
+    const opening = this.call.dialect.opening?.();
+    if (opening) this.write(opening);
+    this.lastMessage = message;
+    if (!spoiler) return this.write(message);
+    this.spoiler = undefined;
+    if (message.length === 0) throw new InputError('this fault needs a message with bytes, in a streamed answer');
+    return spoiler(message);
   }
 
   write(bytes: Buffer): void {
+    if (bytes.length === 0) return;
     if (this.#unsent) this.flush();
     this.#unsent = bytes;
   }
 
-  /** Puts on the wire whatever the steps so far have asked for. */
+  /** Hands the wire whatever the steps so far have asked for. */
   flush(): void {
     if (!this.isOpen || (!this.#head && !this.#unsent)) return;
-    if (!this.#headSent) this.wire.head(this.#head?.status ?? 200, this.#headers());
-    this.#headSent = true;
+    if (!this.headSent) this.wire.head(this.#head?.status ?? 200, this.#headers());
+    this.headSent = true;
     if (this.#unsent) this.wire.write(this.#unsent);
     this.#unsent = undefined;
+  }
+
+  /** Runs `act` once all that came before it is on the socket, so that a fault cannot overtake data. */
+  async afterSending(act: () => Promise<void> | void, { withHead = false } = {}): Promise<void> {
+    if (withHead) this.#head ??= {};
+    await this.wait((done) => this.wire.whenSent(done));
+    if (!this.stopped) await act();
   }
 
   finish(outcome: Outcome = SUCCESS): void {
     const ending = this.call.dialect.ending(outcome, this.hasBegun || this.#head !== undefined);
     if (ending.status !== undefined && this.hasBegun)
-      throw new InputError('this protocol has no error status after data');
+      throw new InputError('this status cannot follow the head or data');
     const unsent = this.#unsent;
     const body = unsent && ending.body ? Buffer.concat([unsent, ending.body]) : (unsent ?? ending.body);
     this.#unsent = undefined;
-    this.call.outcome = 'answered';
-    if (this.#headSent) {
+    if (this.headSent) {
       if (body) this.wire.write(body);
       this.wire.end(ending.trailers);
     } else {
@@ -90,13 +119,20 @@ export class Exchange {
         ending.trailers,
       );
     }
+    this.call.outcome = 'answered';
+  }
+
+  /** The script has broken the response, or the connection under it, and is over. */
+  breakOff(): void {
+    if (this.isOpen) this.call.outcome = 'broken';
+    this.stop();
   }
 
   /** Ends the call with an error of the upstream's own. A response that has begun is broken off, never ended. */
   refuse(status: Status): void {
     if (this.isOpen) {
       this.#head = this.#unsent = undefined;
-      if (this.#headSent) this.wire.destroy();
+      if (this.headSent && !this.call.dialect.enveloped) this.wire.destroy();
       else this.finish({ status });
       this.call.outcome = 'refused';
     }
@@ -108,13 +144,14 @@ export class Exchange {
     this.flush();
     return new Promise((resolve) => {
       let cleanUp: (() => void) | void;
-      this.#wake = () => {
+      const wake = (): void => {
+        if (this.#wake !== wake) return;
         this.#wake = undefined;
         cleanUp?.();
         resolve();
       };
-      const wake = this.#wake;
-      cleanUp = start(() => this.#wake === wake && wake());
+      this.#wake = wake;
+      cleanUp = start(wake);
     });
   }
 

@@ -1,7 +1,7 @@
 // A message that a step sends: fixed, and then checked early and encoded once, or computed from the call.
 import * as v from 'valibot';
 import { InputError } from '../../input/input-error.ts';
-import type { Schema } from '../../input/validate.ts';
+import { isRecord, type Schema } from '../../input/validate.ts';
 import { preview } from '../../logs/timeline.ts';
 import type { Dialect } from '../codecs/codec.ts';
 import { toBytes } from '../codecs/plain.ts';
@@ -11,20 +11,35 @@ import type { Place } from './step.ts';
 
 export const message: Schema<unknown> = v.pipe(
   v.unknown(),
-  v.check((value) => value !== undefined && value !== null, 'needs a message'),
+  v.check((value) => value !== undefined, 'needs a message'),
 );
 
-/** Returns the function that gives the message's bytes for a call. */
-export function prepareMessage(value: unknown, place: Place): (exchange: Exchange) => Buffer {
-  place.messages++;
+const NOTATIONS = { hex: /^([\da-f]{2})*$/i, base64: /^[\w+/-]*={0,2}$/ };
+
+/** A file has no bytes, so it writes them as `{ $hex: … }` or `{ $base64: … }`. No field of a .proto starts with `$`. */
+export function readBytes(value: unknown): unknown {
+  for (const notation of ['hex', 'base64'] as const) {
+    if (!isRecord(value) || !(`$${notation}` in value)) continue;
+    const text = value[`$${notation}`];
+    const digits = typeof text === 'string' ? text.replaceAll(/\s/g, '') : undefined;
+    if (digits === undefined || !NOTATIONS[notation].test(digits))
+      throw new InputError(`is not ${notation}`, [`$${notation}`]);
+    return Buffer.from(digits, notation);
+  }
+  return value;
+}
+
+/** Returns the action that sends the message. */
+export function prepareMessage(given: unknown, place: Place): (exchange: Exchange) => Promise<void> | void {
+  const value = readBytes(given);
   if (typeof value === 'function') {
     return (exchange) => {
       const computed = (value as (call: UpstreamCall) => unknown)(exchange.call);
       if (computed === undefined || computed instanceof Promise) {
         throw new InputError('a function that computes a message must return it, not a promise or nothing');
       }
-      if (exchange.stage.tell) exchange.tell(`sends ${preview(toBytes(computed))}`);
-      return exchange.call.dialect.encode(computed);
+      tell(exchange, computed);
+      return exchange.send(exchange.call.dialect.encode(computed));
     };
   }
   place.rules.checkMessage(value);
@@ -32,7 +47,11 @@ export function prepareMessage(value: unknown, place: Place): (exchange: Exchang
   return (exchange) => {
     const { dialect } = exchange.call;
     if (encoded?.dialect !== dialect) encoded = { dialect, bytes: dialect.encode(value) };
-    if (exchange.stage.tell) exchange.tell(`sends ${preview(toBytes(value))}`);
-    return encoded.bytes;
+    tell(exchange, value);
+    return exchange.send(encoded.bytes);
   };
+}
+
+function tell(exchange: Exchange, value: unknown): void {
+  if (exchange.stage.tellsAll) exchange.tell(`sends ${preview(toBytes(value))}`);
 }

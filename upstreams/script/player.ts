@@ -1,66 +1,80 @@
 // The script engine: finds each call's route and plays its steps.
+import { LONGEST_MS } from '../../input/duration.ts';
 import { messageOf } from '../../input/input-error.ts';
 import { nearest } from '../../input/nearest.ts';
 import type { Codec } from '../codecs/codec.ts';
-import { rpcStatus, type Status } from '../codecs/status.ts';
+import { rpcStatus, type Status, type StatusName } from '../codecs/status.ts';
 import type { Wire } from '../wire/wire.ts';
 import type { BuiltStep } from './build-steps.ts';
 import { Call } from './call.ts';
 import { Exchange, type Stage } from './exchange.ts';
 import type { Holds } from './holds.ts';
-import { LARGEST_REQUEST_BYTES } from './limits.ts';
+import { LARGEST_REQUEST_BYTES, MOST_REQUEST_MESSAGES } from './limits.ts';
 import { RecentCalls } from './recent-calls.ts';
 import type { LiveRoute } from './route.ts';
 
 export interface PlayerEvents {
+  /** Hears of each call, its faults and its end if that is untimely. */
   onEvent?: (text: string, call: number) => void;
+  /** Whether `onEvent` hears of ordinary steps too. */
+  tellsAll?: boolean;
   /** The caller did what the script has no answer for. */
   onUnscripted(message: string): void;
   /** The script itself is at fault, as when one of its functions throws. */
-  onScriptError(error: unknown, route: string): void;
+  onScriptError(error: unknown, where: string): void;
 }
 
 export class Player implements Stage {
   calls = 0;
-  refused = 0;
+  unscripted = 0;
   readonly routes: readonly LiveRoute[];
   readonly holds: Holds;
+  readonly listener: Stage['listener'];
+  readonly tellsAll: boolean;
   readonly recent = new RecentCalls();
   /** The calls that had to wait for something, and whose steps have not all run. */
-  readonly active = new Map<Exchange, LiveRoute | undefined>();
-  readonly tell: Stage['tell'];
+  readonly active = new Map<Exchange, LiveRoute>();
   readonly #codec: Codec;
   readonly #events: PlayerEvents;
 
-  constructor(routes: readonly LiveRoute[], codec: Codec, holds: Holds, events: PlayerEvents) {
-    const { onEvent } = events;
+  constructor(
+    routes: readonly LiveRoute[],
+    codec: Codec,
+    holds: Holds,
+    listener: Stage['listener'],
+    events: PlayerEvents,
+  ) {
     this.routes = routes;
     this.holds = holds;
+    this.listener = listener;
+    this.tellsAll = events.tellsAll ?? false;
     this.#codec = codec;
     this.#events = events;
-    this.tell = onEvent && ((exchange, text) => onEvent(text, exchange.id));
   }
 
   answer(wire: Wire): void {
-    const call = new Call(wire, this.#codec);
-    const exchange = new Exchange(++this.calls, call, wire, this);
+    const call = new Call(++this.calls, wire, this.#codec);
+    const exchange = new Exchange(call, wire, this);
     this.recent.add(call);
-    if (this.tell) exchange.tell(`${call.method} ${call.path}`);
+    this.#events.onEvent?.(`${call.method} ${call.path}`, call.id);
     if (call.dialect.refusal) this.#refuse(exchange, call.dialect.refusal);
     else this.#route(exchange);
   }
 
+  tell(exchange: Exchange, text: string): void {
+    this.#events.onEvent?.(text, exchange.call.id);
+  }
+
   stopAll(): void {
     for (const exchange of this.active.keys()) {
-      if (exchange.isOpen) exchange.call.outcome = 'broken';
-      exchange.stop();
+      exchange.breakOff();
+      this.#retire(exchange);
     }
-    this.active.clear();
   }
 
   onTooLarge(exchange: Exchange): void {
-    const message = `its body is over the limit of ${LARGEST_REQUEST_BYTES / 2 ** 20} MiB`;
-    this.#refuse(exchange, this.#codec.isRpc ? rpcStatus('RESOURCE_EXHAUSTED', message) : { http: 413, message });
+    const message = `its body is over the limit of ${LARGEST_REQUEST_BYTES / 2 ** 20} MiB or ${MOST_REQUEST_MESSAGES} messages`;
+    this.#refuse(exchange, this.#status('RESOURCE_EXHAUSTED', 413, message));
   }
 
   #route(exchange: Exchange): void {
@@ -82,7 +96,7 @@ export class Player implements Stage {
     const closest = this.routes.find(({ matcher }) => matcher.description === guess);
     const why = closest?.isSpent ? ', which has had all its "times"' : '';
     const message = `no route matches it; ${closest ? `the nearest is "${closest.name}"${why}` : 'there are none'}`;
-    this.#refuse(exchange, this.#codec.isRpc ? rpcStatus('UNIMPLEMENTED', message) : { http: 404, message });
+    this.#refuse(exchange, this.#status('UNIMPLEMENTED', 404, message));
   }
 
   #start(exchange: Exchange, route: LiveRoute): void {
@@ -90,7 +104,8 @@ export class Player implements Stage {
     call.number = ++route.calls;
     call.route = route.name;
     if (route.matcher.paramsOf) call.params = route.matcher.paramsOf(call);
-    if (this.active.has(exchange)) this.active.set(exchange, route);
+    // It may have waited for its body on behalf of a route that then did not take it.
+    if (this.active.size > 0 && this.active.has(exchange)) this.active.set(exchange, route);
     const wanted = route.messagesBeforeStart(call);
     if (request.has(wanted)) this.#play(exchange, route, undefined, 0);
     else this.#await(exchange, route, wanted, () => this.#play(exchange, route, undefined, 0));
@@ -103,15 +118,23 @@ export class Player implements Stage {
 
   /** Steps run one after another in the same turn until one has to wait. */
   #play(exchange: Exchange, route: LiveRoute, known: BuiltStep[] | undefined, from: number): void {
+    const { call } = exchange;
     try {
-      const steps = known ?? route.stepsFor(exchange.call);
+      if (from === 0 && route.preset) call.dialect = route.preset.dialectFor(call);
+      const steps = known ?? route.stepsFor(call);
       for (let index = from; index < steps.length && !exchange.stopped; index++) {
         const step = steps[index] as BuiltStep;
+        const { kind, description } = step;
+        // A fault that spares other calls has ended this one's response.
+        if (!exchange.isOpen && !kind.outlivesResponse) break;
+        if (step.strikes && !step.strikes(call.number, step.runs)) continue;
         step.runs++;
-        if (this.tell && step.description) exchange.tell(step.description);
+        if (kind.isFault) route.faults.set(kind.name, (route.faults.get(kind.name) ?? 0) + 1);
+        if (kind.isFault || (this.tellsAll && description)) exchange.tell(description);
         const waiting = step.run(exchange);
         if (!waiting) continue;
         this.#activate(exchange, route);
+        this.#watchDeadline(exchange, route);
         exchange.request.read();
         waiting.then(
           () => this.#play(exchange, route, steps, index + 1),
@@ -131,37 +154,57 @@ export class Player implements Stage {
     this.active.set(exchange, route);
     exchange.wire.onClose(() => {
       if (!exchange.isOpen) return;
-      exchange.call.outcome = 'cancelled';
-      const owner = this.active.get(exchange);
-      if (owner && exchange.call.route !== undefined) owner.cancelled++;
-      exchange.tell('the caller has left');
-      exchange.stop();
+      if (exchange.wire.connection.isBroken) exchange.breakOff();
+      else this.#cancel(exchange, 'the caller has left');
       this.#retire(exchange);
     });
   }
 
+  #watchDeadline(exchange: Exchange, route: LiveRoute): void {
+    const timeoutMs =
+      exchange.deadline || exchange.stopped ? undefined : this.#codec.timeoutMs?.(exchange.call.headers);
+    if (timeoutMs === undefined || timeoutMs > LONGEST_MS) return;
+    exchange.deadline = setTimeout(() => {
+      if (!exchange.isOpen || exchange.isStalled) return;
+      exchange.refuse(rpcStatus('DEADLINE_EXCEEDED', `the deadline passed on the route ${route.name}`));
+      this.#cancel(exchange, "the caller's deadline has passed");
+      this.#retire(exchange);
+    }, timeoutMs);
+  }
+
+  #cancel(exchange: Exchange, why: string): void {
+    const route = this.active.get(exchange);
+    if (route && exchange.call.route !== undefined) route.cancelled++;
+    exchange.call.outcome = 'cancelled';
+    exchange.tell(why);
+    exchange.stop();
+  }
+
   #retire(exchange: Exchange): void {
     if (this.active.size > 0) this.active.delete(exchange);
+    if (exchange.deadline) clearTimeout(exchange.deadline);
     // A request that is left unread would block its connection.
     if (!exchange.request.ended) exchange.wire.body?.resume();
     this.recent.weigh(exchange.call);
   }
 
+  #status(name: StatusName, http: number, message: string): Status {
+    return this.#codec.isRpc ? rpcStatus(name, message) : { http, message };
+  }
+
   #refuse(exchange: Exchange, status: Status): void {
     const { call } = exchange;
-    this.refused++;
+    this.unscripted++;
     this.#events.onUnscripted(`${call.method} ${call.path}: ${status.message}`);
     this.#abort(exchange, status);
   }
 
   #fail(exchange: Exchange, route: LiveRoute, error: unknown): void {
-    this.#events.onScriptError(error, route.name);
-    const message = `the upstream's script failed: ${messageOf(error)}`;
-    this.#abort(exchange, this.#codec.isRpc ? rpcStatus('INTERNAL', message) : { http: 500, message });
+    this.#events.onScriptError(error, `route ${route.name}`);
+    this.#abort(exchange, this.#status('INTERNAL', 500, `the upstream's script failed: ${messageOf(error)}`));
   }
 
   #abort(exchange: Exchange, status: Status): void {
-    exchange.tell(`is refused: ${status.message}`);
     exchange.refuse(status);
     this.#retire(exchange);
   }

@@ -1,27 +1,24 @@
 // Reads a request's body into its call, and tells the script when enough has come.
-import type { Readable } from 'node:stream';
 import { EnvelopeReader } from '../codecs/envelope.ts';
-import type { Call } from './call.ts';
-import { LARGEST_REQUEST_BYTES } from './limits.ts';
+import type { Exchange } from './exchange.ts';
+import { LARGEST_REQUEST_BYTES, MOST_REQUEST_MESSAGES } from './limits.ts';
 
 export class RequestReader {
   ended: boolean;
-  readonly #call: Call;
-  readonly #body: Readable | undefined;
-  readonly #onTooLarge: () => void;
+  /** Set while the script leaves the request unread on purpose. */
+  isStopped = false;
+  readonly #exchange: Exchange;
   #reading = false;
   #wanted = 0;
   #then: (() => void) | undefined;
 
-  constructor(call: Call, body: Readable | undefined, onTooLarge: () => void) {
-    this.#call = call;
-    this.#body = body;
-    this.#onTooLarge = onTooLarge;
-    this.ended = body === undefined;
+  constructor(exchange: Exchange) {
+    this.#exchange = exchange;
+    this.ended = exchange.wire.body === undefined;
   }
 
   has(messages: number): boolean {
-    return this.ended || this.#call.frames.length >= messages;
+    return this.ended || this.#exchange.call.frames.length >= messages;
   }
 
   /** Calls back once this many messages have come or the request has ended, and never if the caller leaves first. */
@@ -29,34 +26,43 @@ export class RequestReader {
     if (this.has(messages)) return then();
     this.#wanted = messages;
     this.#then = then;
+    if (this.isStopped) this.#exchange.wire.body?.resume();
+    this.isStopped = false;
     this.read();
   }
 
+  stop(): void {
+    this.isStopped = true;
+    this.#exchange.wire.body?.pause();
+  }
+
   read(): void {
-    if (this.#reading || !this.#body) return;
+    const { call, wire, stage } = this.#exchange;
+    const { body } = wire;
+    if (this.#reading || this.isStopped || !body) return;
     this.#reading = true;
-    const call = this.#call;
     const envelopes = call.dialect.enveloped ? new EnvelopeReader() : undefined;
-    let refused = false;
-    this.#body.on('data', (chunk: Buffer) => {
-      if (refused) return;
-      if (call.bytes + chunk.length > LARGEST_REQUEST_BYTES) {
-        refused = true;
-        call.chunks.length = call.frames.length = call.bytes = 0;
-        return this.#onTooLarge();
-      }
+    const onData = (chunk: Buffer): void => {
       call.bytes += chunk.length;
-      call.chunks.push(chunk);
+      if (call.bytes > LARGEST_REQUEST_BYTES || call.frames.length > MOST_REQUEST_MESSAGES) return refuse();
+      call.keep(chunk);
       if (!envelopes) return;
       for (const frame of envelopes.push(chunk)) call.frames.push(frame);
+      if (envelopes.needed > LARGEST_REQUEST_BYTES) return refuse();
       this.#notify();
-    });
-    this.#body.on('end', () => {
-      if (refused) return;
+    };
+    const onEnd = (): void => {
       if (!envelopes) call.frames.push({ flags: 0, bytes: call.body });
       this.ended = true;
       this.#notify();
-    });
+    };
+    const refuse = (): void => {
+      body.off('data', onData).off('end', onEnd);
+      call.forgetBody();
+      stage.onTooLarge(this.#exchange);
+    };
+    body.on('data', onData).on('end', onEnd);
+    if (Number(call.headers['content-length']) > LARGEST_REQUEST_BYTES) refuse();
   }
 
   #notify(): void {

@@ -1,23 +1,11 @@
 // A route of a running script, with its counts.
-import * as v from 'valibot';
+import type * as v from 'valibot';
 import { inside } from '../../input/input-error.ts';
-import { callback, fields, oneOf, wholeNumber } from '../../input/validate.ts';
-import type { Codec } from '../codecs/codec.ts';
-import { buildSteps, type BuiltStep } from './build-steps.ts';
+import type { Codec, Preset } from '../codecs/codec.ts';
+import { buildSteps, type BuiltStep, type Setting } from './build-steps.ts';
 import type { Call } from './call.ts';
-import type { Holds } from './holds.ts';
-import { buildMatcher, matchSchema, type Matcher } from './match.ts';
-import type { UpstreamCall } from './script.ts';
-
-export const routeSchema = fields({
-  match: matchSchema,
-  name: v.optional(v.string()),
-  times: v.optional(wholeNumber(1)),
-  background: v.optional(v.boolean()),
-  optional: v.optional(v.boolean()),
-  startAfter: v.optional(oneOf('start', ['headers', 'message', 'request'])),
-  steps: v.union([v.array(v.unknown()), callback<(call: UpstreamCall) => unknown>()], 'expected a list of steps'),
-});
+import { buildMatcher, type Matcher } from './match.ts';
+import type { routeSchema } from './schema.ts';
 
 /** How many of the request's messages must have come. */
 const MESSAGES_BEFORE_START = { headers: 0, message: 1, request: Infinity };
@@ -25,9 +13,12 @@ const MESSAGES_BEFORE_START = { headers: 0, message: 1, request: Infinity };
 export class LiveRoute {
   calls = 0;
   cancelled = 0;
+  /** How often each kind of fault has struck. */
+  readonly faults = new Map<string, number>();
   readonly name: string;
   readonly matcher: Matcher;
   readonly background: boolean;
+  readonly preset: Preset | undefined;
   /** Absent if the steps are computed for each call. */
   readonly fixedSteps: BuiltStep[] | undefined;
   readonly stepsFor: (call: Call) => BuiltStep[];
@@ -36,17 +27,23 @@ export class LiveRoute {
   readonly #start: number | undefined;
   readonly #sends: boolean;
 
-  constructor(route: v.InferOutput<typeof routeSchema>, protocol: string, codec: Codec, holds: Holds) {
+  constructor(
+    route: v.InferOutput<typeof routeSchema>,
+    codec: Codec,
+    preset: Preset | undefined,
+    setting: Omit<Setting, 'rules'>,
+  ) {
     this.matcher = inside(['match'], () => buildMatcher(route.match));
     this.name = route.name ?? this.matcher.description;
     this.background = route.background ?? false;
+    this.preset = preset;
     this.#times = route.times ?? Infinity;
     this.#optional = route.optional ?? false;
 
-    const rules = inside(['match'], () => codec.rulesFor(this.matcher.exactPath));
-    const build = (steps: unknown): BuiltStep[] =>
-      inside(['steps'], () => buildSteps(steps, { protocol, isRpc: codec.isRpc, rules, holds }));
+    const rules = preset?.rules ?? inside(['match'], () => codec.rulesFor(this.matcher.exactPath));
     const { steps } = route;
+    const build = (list: unknown): BuiltStep[] =>
+      inside(['steps'], () => buildSteps(list, { ...setting, rules }, list !== steps));
     const fixed = typeof steps === 'function' ? undefined : build(steps);
     this.fixedSteps = fixed;
     this.stepsFor = typeof steps === 'function' ? (call) => build(steps(call)) : () => fixed ?? [];
@@ -58,6 +55,10 @@ export class LiveRoute {
 
   get isSpent(): boolean {
     return this.calls >= this.#times;
+  }
+
+  get needsSocket(): boolean {
+    return this.fixedSteps?.some(({ kind }) => kind.needsSocket) ?? true;
   }
 
   get unreachedFaults(): string[] {

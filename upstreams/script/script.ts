@@ -2,18 +2,27 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Duration } from '../../input/duration.ts';
 import type { StatusName } from '../codecs/status.ts';
+import type { ErrorCode } from '../wire/http2-frames.ts';
 import type { Headers } from '../wire/wire.ts';
 
-export type Protocol = 'http1' | 'h2c' | 'grpc' | 'connect';
+export type Protocol = 'http1' | 'h2c' | 'h2' | 'grpc' | 'connect';
+export type PresetName = 'sse' | 'openai' | 'anthropic';
 
 export interface Script {
-  protocol: Protocol;
+  /** By default `http1`. */
+  protocol?: Protocol;
+  /** `h2` always has it, and `h2c` never. */
+  tls?: boolean;
+  /** Compresses gRPC and Connect messages for a caller that accepts it. */
+  gzip?: boolean;
+  /** A format for the messages of every HTTP route. With no routes, it serves a stock answer. */
+  preset?: PresetName;
   /** The .proto of a gRPC or Connect upstream. Without one, messages are bytes. */
   proto?: string | URL;
   /** Tells upstreams apart on the timeline. */
   name?: string;
   /** The first route that matches a call answers it. */
-  routes: Route[];
+  routes?: Route[];
 }
 
 export interface Route {
@@ -27,6 +36,8 @@ export interface Route {
   background?: boolean;
   /** Its faults and holds need not be reached. Otherwise one that never was makes the scenario vacuous. */
   optional?: boolean;
+  /** Overrides the script's. */
+  preset?: PresetName | 'none';
   /** How much of the request must have come before the first step. */
   startAfter?: 'headers' | 'message' | 'request';
   steps: Step[] | ((call: UpstreamCall) => Step[]);
@@ -45,14 +56,45 @@ export interface Match {
 export type Message = string | Uint8Array | object | ((call: UpstreamCall) => unknown);
 
 export type Step =
-  | 'receive'
-  | 'end'
   | { head: { status?: number; headers?: Headers } }
   | { send: Message }
-  | { end: { trailers?: Headers } }
-  | { hold: string }
-  | { delay: Duration }
-  | { status: StatusName | number | { code: StatusName | number; message?: string; trailers?: Headers } };
+  | 'receive'
+  | 'end'
+  | { end: { trailers?: Headers; usage?: { input: number; output: number } } }
+  | Fault;
+
+/** Each fault with its argument. One whose argument may be `true` can be written as its bare name. */
+interface Faults {
+  delay: Duration;
+  hold: string;
+  stall: true;
+  drip: true | { bytes?: number; every?: Duration };
+  close: true;
+  reset: true;
+  'cut-message': true | { atByte?: number; by?: 'close' | 'reset' | 'end' };
+  'cut-frame': true | { atByte?: number; by?: 'close' | 'reset' };
+  junk: true | string | Uint8Array;
+  'wire-junk': true | string | Uint8Array;
+  duplicate: true;
+  extra: Message;
+  'wrong-length': true | number;
+  status: StatusName | number | { code: StatusName | number; message?: string; trailers?: Headers };
+  rst: true | ErrorCode;
+  goaway: true | ErrorCode | { code?: ErrorCode; lastStreamId?: number; debug?: string };
+  'omit-trailers': true;
+  'bad-trailers': true | 'garbled' | 'no-status';
+  'trailers-only': true | StatusName;
+  'stop-reading': true;
+  refuse: true | Duration;
+  restart: true | Duration;
+}
+
+/** On which calls of its route a fault strikes. By default, always. */
+type When = 'once' | 'always' | { call: number | number[] } | { probability: number };
+
+type Fault = {
+  [Name in keyof Faults]: (Pick<Faults, Name> & { when?: When }) | (true extends Faults[Name] ? Name : never);
+}[keyof Faults];
 
 /** What a script's functions know of a call. */
 export interface UpstreamCall {

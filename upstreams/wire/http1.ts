@@ -1,17 +1,21 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
+import type { Connection } from './connection.ts';
 import { http } from './node-http.ts';
-import { ignore, type Headers, type Wire } from './wire.ts';
+import { ignore, type Acceptor, type Headers, type Wire } from './wire.ts';
 
-/** Returns the function that takes a connection. */
-export function http1Acceptor(onCall: (wire: Wire) => void): (socket: Socket) => void {
+const CRLF = Buffer.from('\r\n');
+const connections = new WeakMap<Socket, Connection>();
+
+export function http1Acceptor(onCall: (wire: Wire) => void): Acceptor {
   // An idle connection that the upstream closed by itself would be a fault that no one scripted.
   const server = http.createServer({ keepAliveTimeout: 0, requestTimeout: 0, requireHostHeader: false });
-  server.on('request', (request, response) => onCall(new Http1Wire(request, response)));
-  return (socket) => {
-    socket.allowHalfOpen = true;
-    server.emit('connection', socket);
+  server.on('request', (request, response) => request.socket.writable && onCall(new Http1Wire(request, response)));
+  return (connection) => {
+    connections.set(connection.socket, connection);
+    connection.socket.allowHalfOpen = true;
+    server.emit('connection', connection.socket);
   };
 }
 
@@ -20,7 +24,7 @@ class Http1Wire implements Wire {
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
   readonly body: Readable | undefined;
-  readonly #request: IncomingMessage;
+  readonly #socket: Socket;
   readonly #response: ServerResponse;
 
   constructor(request: IncomingMessage, response: ServerResponse) {
@@ -30,8 +34,12 @@ class Http1Wire implements Wire {
     this.headers = headers;
     const hasBody = headers['transfer-encoding'] !== undefined || (headers['content-length'] ?? '0') !== '0';
     this.body = hasBody ? request.on('error', ignore) : undefined;
-    this.#request = request;
+    this.#socket = request.socket;
     this.#response = response;
+  }
+
+  get connection(): Connection {
+    return connections.get(this.#socket) as Connection;
   }
 
   respond(status: number, headers: Headers, body?: Buffer, trailers?: Headers): void {
@@ -44,7 +52,9 @@ class Http1Wire implements Wire {
     // Without writeHead(), Node adds the length by itself.
     response.statusCode = status;
     for (const name in headers) response.setHeader(name, headers[name] ?? '');
-    response.end(body);
+    // Node joins text to the head in one write, but gives a Buffer a write of its own.
+    if (body && body.length <= 1024) response.end(body.toString('latin1'), 'latin1');
+    else response.end(body);
   }
 
   head(status: number, headers: Headers): void {
@@ -60,12 +70,28 @@ class Http1Wire implements Wire {
     this.#response.end();
   }
 
+  whenSent(then: () => void): void {
+    const response = this.#response;
+    // A pipelined response waits for those before it.
+    if (!response.socket && !response.writableFinished)
+      response.once('socket', () => process.nextTick(() => this.whenSent(then)));
+    else if (this.#socket.writable) this.#socket.write('', () => then());
+    else then();
+  }
+
+  frame(bytes: Buffer, length = bytes.length): { framed: Buffer; startsAt: number } {
+    if (!this.#response.chunkedEncoding) return { framed: bytes, startsAt: 0 };
+    const size = Buffer.from(`${length.toString(16)}\r\n`);
+    return { framed: Buffer.concat([size, bytes, CRLF]), startsAt: size.length };
+  }
+
   destroy(): void {
     this.#response.destroy();
   }
 
   onClose(listener: () => void): void {
     // A pipelined response that is still queued gets no event of its own.
-    (this.#response.socket ? this.#response : this.#request.socket).once('close', listener);
+    if (this.#response.socket) this.#response.once('close', listener);
+    else this.#socket.setMaxListeners(0).once('close', listener);
   }
 }

@@ -1,32 +1,50 @@
 import { constants, createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
-import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
-import { ignore, type Headers, type Wire } from './wire.ts';
+import { realTime } from '../../logs/real-time.ts';
+import type { Connection } from './connection.ts';
+import { dataFrame, FRAME_HEADER_BYTES, goAwayFrame } from './http2-frames.ts';
+import { tapOf } from './tap.ts';
+import { ignore, type Acceptor, type Headers, type Http2Controls, type Wire } from './wire.ts';
 
 const END_STREAM = { endStream: true };
 const WAIT_FOR_TRAILERS = { waitForTrailers: true };
+/** Node asks for trailers, queues their frame and writes it in turns of their own, and reports none of them. */
+const TURNS_TO_SEND = 5;
 
-/** Returns the function that takes a connection. */
-export function http2Acceptor(onCall: (wire: Wire) => void): (socket: Socket) => void {
-  // The default of 10 MB refuses streams long before a thousand open ones have each queued a message.
+/** A script that works on the connection needs `tapped`. Without it Node owns the socket, which is faster. */
+export function http2Acceptor(onCall: (wire: Wire) => void, tapped: boolean): Acceptor {
+  // The default of 10 MB refuses new streams once a few callers have stopped reading.
   const server = createServer({ maxSessionMemory: 1024 });
-  server.on('stream', (stream, headers, flags) => onCall(new Http2Wire(stream, headers, flags)));
-  return (socket) => server.emit('connection', socket);
+  return (connection) => {
+    server.once('session', (session) =>
+      session.on('stream', (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, flags: number) => {
+        connection.lastStreamId = stream.id ?? 0;
+        onCall(new Http2Wire(stream, headers, flags, connection));
+      }),
+    );
+    server.emit('connection', tapped ? tapOf(connection) : connection.socket);
+  };
 }
 
-class Http2Wire implements Wire {
+class Http2Wire implements Wire, Http2Controls {
   readonly method: string;
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
   readonly body: Readable | undefined;
+  readonly connection: Connection;
   readonly #stream: ServerHttp2Stream;
 
-  constructor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, flags: number) {
+  constructor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, flags: number, connection: Connection) {
     this.method = headers[':method'] ?? '';
     this.url = headers[':path'] ?? '';
     this.headers = headers;
     this.body = flags & constants.NGHTTP2_FLAG_END_STREAM ? undefined : stream;
+    this.connection = connection;
     this.#stream = stream.on('error', ignore);
+  }
+
+  get http2(): Http2Controls {
+    return this;
   }
 
   get #isOpen(): boolean {
@@ -50,13 +68,40 @@ class Http2Wire implements Wire {
     if (this.#stream.writable) this.#stream.write(bytes);
   }
 
+  /** With no trailers, the stream ends on an empty DATA frame. */
   end(trailers: Headers = {}): void {
     this.#sendLater(trailers);
     this.#stream.end();
   }
 
+  whenSent(then: () => void): void {
+    const stream = this.#stream;
+    const afterTurns = async (): Promise<void> => {
+      stream.off('close', onWritten).off('finish', onWritten);
+      for (let turn = 0; turn < TURNS_TO_SEND; turn++) await realTime.nextTurn();
+      then();
+    };
+    const onWritten = (): void => void afterTurns();
+    if (!this.#isOpen || stream.writableLength === 0) onWritten();
+    else if (stream.writableEnded) stream.once('close', onWritten).once('finish', onWritten);
+    else stream.write('', onWritten);
+  }
+
+  frame(bytes: Buffer): { framed: Buffer; startsAt: number } {
+    return { framed: dataFrame(this.#stream.id ?? 0, bytes), startsAt: FRAME_HEADER_BYTES };
+  }
+
+  resetStream(code: number): void {
+    this.#stream.close(code);
+  }
+
+  /** Written by hand, since Node replaces a last-stream-id of 0. */
+  goAway(code: number, lastStreamId: number | undefined, debugData: Buffer): void {
+    this.connection.writeRaw(goAwayFrame(code, lastStreamId ?? this.connection.lastStreamId, debugData));
+  }
+
   destroy(): void {
-    this.#stream.close(constants.NGHTTP2_INTERNAL_ERROR);
+    this.resetStream(constants.NGHTTP2_INTERNAL_ERROR);
   }
 
   onClose(listener: () => void): void {
@@ -66,7 +111,12 @@ class Http2Wire implements Wire {
 
   #sendLater(trailers: Headers): void {
     this.#stream.on('wantTrailers', () => {
-      if (this.#isOpen) this.#stream.sendTrailers(trailers);
+      try {
+        if (this.#isOpen) this.#stream.sendTrailers(trailers);
+      } catch {
+        // Trailers that HTTP/2 forbids.
+        this.destroy();
+      }
     });
   }
 }

@@ -1,54 +1,68 @@
-// The loopback port of an upstream. It hands each connection to the HTTP version that it speaks.
+// The loopback port of an upstream. It can be closed to new callers, and opened again on the same number.
 import { once } from 'node:events';
-import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
-import { http1Acceptor } from './http1.ts';
-import { http2Acceptor } from './http2.ts';
-import { ignore, type Wire } from './wire.ts';
+import { createServer, type AddressInfo, type Server } from 'node:net';
+import { InputError } from '../../input/input-error.ts';
+import { Connection } from './connection.ts';
+import { ignore, type Acceptor } from './wire.ts';
 
-export type HttpVersion = 'http1' | 'http2' | 'either';
+/** It is not the script's fault, so no line of the script is named. */
+export class PortError extends InputError {}
 
 export class Listener {
   port: number;
+  /** How many it has accepted in all. */
   connections = 0;
-  readonly #server: Server;
-  readonly #sockets = new Set<Socket>();
+  readonly #accept: Acceptor;
+  readonly #onError: (error: unknown) => void;
+  readonly #open = new Set<Connection>();
+  #server: Server | undefined;
+  #listening: Promise<void> = Promise.resolve();
+  #reopening: NodeJS.Timeout | undefined;
 
-  constructor(version: HttpVersion, port: number, onCall: (wire: Wire) => void) {
+  constructor(port: number, accept: Acceptor, onError: (error: unknown) => void) {
     this.port = port;
-    const accept = acceptor(version, onCall);
-    this.#server = createServer({ noDelay: true }, (socket) => {
+    this.#accept = accept;
+    this.#onError = onError;
+  }
+
+  listen(): Promise<void> {
+    clearTimeout(this.#reopening);
+    if (!this.#server) this.#listening = this.#bind();
+    return this.#listening;
+  }
+
+  /** Connections that are open stay so. The time is on the scenario's clock; without one, it lasts until `listen`. */
+  refuse(forMs?: number): void {
+    clearTimeout(this.#reopening);
+    this.#server?.close();
+    this.#server = undefined;
+    if (forMs !== undefined) this.#reopening = setTimeout(() => void this.listen().catch(this.#onError), forMs);
+  }
+
+  /** As when the process behind the port dies. */
+  goDown(forMs?: number): void {
+    this.refuse(forMs);
+    for (const connection of this.#open) connection.destroy();
+  }
+
+  async #bind(): Promise<void> {
+    const server = createServer({ noDelay: true }, (socket) => {
+      const connection = new Connection(socket);
       this.connections++;
-      this.#sockets.add(socket);
-      socket.on('error', ignore).on('close', () => this.#sockets.delete(socket));
-      accept(socket);
+      this.#open.add(connection);
+      socket.on('error', ignore).on('close', () => this.#open.delete(connection));
+      this.#accept(connection);
     });
+    this.#server = server;
+    try {
+      await once(server.listen({ port: this.port, host: '127.0.0.1', backlog: 4096 }), 'listening');
+    } catch (error) {
+      this.#server = undefined;
+      const { code } = error as NodeJS.ErrnoException;
+      throw new PortError(`cannot listen on port ${this.port}: ${code === 'EADDRINUSE' ? 'it is in use' : code}`);
+    }
+    // Such as running out of descriptors, which costs one caller its connection.
+    server.on('error', ignore);
+    this.port = (server.address() as AddressInfo).port;
   }
-
-  async listen(): Promise<void> {
-    this.#server.listen({ port: this.port, host: '127.0.0.1', backlog: 4096 });
-    await once(this.#server, 'listening');
-    this.port = (this.#server.address() as AddressInfo).port;
-  }
-
-  async close(): Promise<void> {
-    const closed = new Promise((resolve) => this.#server.close(resolve));
-    for (const socket of this.#sockets) socket.destroy();
-    await closed;
-  }
-}
-
-function acceptor(version: HttpVersion, onCall: (wire: Wire) => void): (socket: Socket) => void {
-  if (version === 'http1') return http1Acceptor(onCall);
-  if (version === 'http2') return http2Acceptor(onCall);
-  const [http1, http2] = [http1Acceptor(onCall), http2Acceptor(onCall)];
-  return function sniff(socket) {
-    socket.once('readable', () => {
-      // An HTTP/2 connection opens with "PRI * HTTP/2.0".
-      const start = socket.read(3) as Buffer | null;
-      if (!start) return socket.readable ? sniff(socket) : undefined;
-      if (start.length < 3) return void socket.destroy();
-      socket.unshift(start);
-      (start.toString() === 'PRI' ? http2 : http1)(socket);
-    });
-  };
 }

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
+import type { Connection } from './connection.ts';
 
 export type Headers = Readonly<Record<string, string | number | string[]>>;
 
@@ -10,15 +11,30 @@ export interface Wire {
   readonly headers: IncomingHttpHeaders;
   /** Absent if the request has no body. */
   readonly body: Readable | undefined;
+  readonly connection: Connection;
+  /** Present on HTTP/2. */
+  readonly http2?: Http2Controls;
   /** A whole response at once, which is most responses and so is kept fast. */
   respond(status: number, headers: Headers, body?: Buffer, trailers?: Headers): void;
   head(status: number, headers: Headers): void;
   write(bytes: Buffer): void;
   end(trailers?: Headers): void;
+  /** Calls back once all of the above has reached the socket, or never will. */
+  whenSent(then: () => void): void;
+  /** These bytes as a chunk or DATA frame that claims `length`, and where in it they start. */
+  frame(bytes: Buffer, length?: number): { framed: Buffer; startsAt: number };
   /** Breaks the response off in whatever way is at hand. */
   destroy(): void;
-  /** Called once the exchange is over, for whatever reason. */
+  /** Called once the exchange is over, for whatever reason, and perhaps again. */
   onClose(listener: () => void): void;
 }
+
+export interface Http2Controls {
+  resetStream(code: number): void;
+  goAway(code: number, lastStreamId: number | undefined, debugData: Buffer): void;
+}
+
+/** Takes a connection, and reports the calls that come on it. */
+export type Acceptor = (connection: Connection) => void;
 
 export function ignore(): void {}

@@ -1,12 +1,18 @@
 import * as v from 'valibot';
-import { fields } from '../../../input/validate.ts';
+import { InputError } from '../../../input/input-error.ts';
+import { fields, wholeNumber } from '../../../input/validate.ts';
 import { headers } from '../headers.ts';
 import { defineStep } from '../step.ts';
 
-/** A response ends by itself after its last step. This step is for trailers, and for faults between calls. */
+const usage = fields({ input: wholeNumber(0), output: wholeNumber(0) });
+
 export const end = defineStep({
   name: 'end',
-  argument: v.nullish(fields({ trailers: v.optional(headers) }), {}),
-  endsResponse: true,
-  build: (outcome) => ({ description: 'ends the response', run: (exchange) => exchange.finish(outcome) }),
+  summary: 'Ends the response, as the last step does by itself. Faults that follow it strike between calls.',
+  argument: v.optional(fields({ trailers: v.optional(headers), usage: v.optional(usage) }), {}),
+  ends: 'response',
+  build(outcome, { rules }) {
+    if (outcome.usage && !rules.hasUsage) throw new InputError('is for the presets openai and anthropic', ['usage']);
+    return { description: 'ends the response', run: (exchange) => exchange.finish(outcome) };
+  },
 });

@@ -1,8 +1,8 @@
 import { defineStep, noArgument } from '../step.ts';
 
-/** Waits for the caller's next message, or for the end of its request. */
 export const receive = defineStep({
   name: 'receive',
+  summary: "Waits for the caller's next message, or for the end of its request.",
   argument: noArgument,
   controlsReading: true,
   build: () => ({

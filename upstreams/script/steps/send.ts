@@ -4,12 +4,13 @@ import { defineStep } from '../step.ts';
 
 export const send = defineStep({
   name: 'send',
+  summary: 'Sends a message: text, fields, or bytes as $hex or $base64.',
   argument: message,
   build(value, place) {
     if (place.messages > 0 && place.rules.shape?.responseStream === false) {
-      throw new InputError('this method returns one message');
+      throw new InputError('this method returns one message; to break that rule, use "extra"');
     }
-    const bytesFor = prepareMessage(value, place);
-    return { description: '', run: (exchange) => exchange.write(bytesFor(exchange)) };
+    place.messages++;
+    return { description: '', run: prepareMessage(value, place) };
   },
 });

@@ -1,0 +1,79 @@
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import * as v from 'valibot';
+import { InputError, messageOf } from '../../input/input-error.ts';
+import { wholeNumber } from '../../input/validate.ts';
+import { Waiter } from '../../logs/waiter.ts';
+import { startFrom } from '../../upstreams/start.ts';
+import type { ScriptedUpstream } from '../../upstreams/upstream.ts';
+import { Listener } from '../../upstreams/wire/listener.ts';
+import { http } from '../../upstreams/wire/node-http.ts';
+import { replaceFile } from '../report/replace-file.ts';
+import { visible } from '../report/text.ts';
+import { defineCommand, seedFlag, toggle } from './flags.ts';
+
+/** With --quiet no one may be reading, and a full pipe would stop the server. */
+const COMPLAINTS_WHEN_QUIET = 20;
+
+const port = v.optional(wholeNumber(0, 65_535), 0);
+
+export default defineCommand({
+  usage: 'soak serve SCRIPT [flags]',
+  about:
+    'Runs a YAML or JSON script as an upstream on loopback, until it is interrupted.\n' +
+    'The first line printed is its URL. The second is the admin port, with counts, recent calls, holds and metrics.',
+  example: 'soak serve upstream.yaml --port 9000',
+  flags: {
+    port: { takes: 'N', help: 'the port to listen on; by default a free one', schema: port },
+    'admin-port': { takes: 'N', help: 'the admin port; by default a free one', schema: port },
+    quiet: toggle('do not print each call'),
+    seed: seedFlag,
+    'ca-file': {
+      takes: 'FILE',
+      help: "where a TLS upstream's CA certificate goes; by default .soak/ca-PORT.pem",
+      schema: v.optional(v.string()),
+    },
+  },
+  async run([script, surplus], flags, signal) {
+    if (script === undefined || surplus !== undefined)
+      throw new InputError('serve takes one script file, as in: soak serve upstream.yaml');
+    const { quiet, seed } = flags;
+    let complaints = 0;
+    const complain = (text: string): void => {
+      if (!quiet || ++complaints <= COMPLAINTS_WHEN_QUIET) console.error(`soak: ${visible(text)}`);
+    };
+    const upstream = await startFrom(script, {
+      folder: '.',
+      port: flags.port,
+      seed,
+      waiter: new Waiter(0),
+      onEvent: quiet ? undefined : (text, call) => void process.stdout.write(`#${call} ${visible(text)}\n`),
+      onUnscripted: (message) => complain(`unscripted call, ${message}`),
+      onScriptError: (error, where) => complain(`${where}: ${messageOf(error)}`),
+    });
+    const admin = adminOf(upstream, flags['admin-port']);
+    try {
+      await admin.listen();
+      const lines = [upstream.url, `admin http://127.0.0.1:${admin.port}`, `seed ${seed}`];
+      if (upstream.ca) {
+        const caFile = resolve(flags['ca-file'] ?? `.soak/ca-${upstream.listener.port}.pem`);
+        replaceFile(caFile, upstream.ca);
+        lines.push(`ca ${caFile}`);
+      }
+      process.stdout.write(`${lines.join('\n')}\n`);
+      if (!signal.aborted) await once(signal, 'abort');
+    } finally {
+      admin.goDown();
+      upstream.close();
+    }
+    return 0;
+  },
+});
+
+function adminOf(upstream: ScriptedUpstream, adminPort: number): Listener {
+  const server = http.createServer(
+    (request, response) =>
+      void import('../../upstreams/admin.ts').then(({ answerAdmin }) => answerAdmin(upstream, request, response)),
+  );
+  return new Listener(adminPort, ({ socket }) => server.emit('connection', socket), console.error);
+}

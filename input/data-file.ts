@@ -1,0 +1,108 @@
+// Reads a YAML file, or JSON with comments, and can later name the line of any value in it.
+import { readFileSync, statSync } from 'node:fs';
+import { isAlias, isCollection, isMap, isScalar, isSeq, parseDocument, type Document } from 'yaml';
+import { InputError, messageOf, type InputPath } from './input-error.ts';
+import { spelledAs } from './nearest.ts';
+import { DEEPEST, plainValue, startOf, TOO_DEEP, type ValueRules } from './yaml-value.ts';
+
+const LARGEST_BYTES = 1024 * 1024;
+
+export interface DataFile {
+  value: unknown;
+  /** The same error, with the file, line and column of its path. */
+  locate(error: InputError): InputError;
+}
+
+export async function readDataFile(file: string, isText: ValueRules['isText']): Promise<DataFile> {
+  const original = readText(file);
+  const at = (offset: number, reason: string): InputError => {
+    const before = original.slice(0, offset);
+    return new InputError(`${file}:${before.split('\n').length}:${offset - before.lastIndexOf('\n')}: ${reason}`);
+  };
+  const text = /\.json[c5]?$/i.test(file) ? await jsonAsYaml(original, at) : original;
+  // The parser's own check for repeated keys takes quadratic time.
+  const document = parseDocument(text, { uniqueKeys: false, prettyErrors: false });
+  const problem = document.errors[0] ?? document.warnings[0];
+  if (problem) throw at(problem.pos[0], EXPLANATIONS[problem.code] ?? problem.message);
+  if (document.contents === null) throw new InputError(`${file}: it is empty`);
+  return {
+    value: plainValue(document.contents, { isText, errorAt: at }),
+    locate: ({ path, reason }) =>
+      at(
+        offsetOf(document, path),
+        [path.findLast((key) => typeof key === 'string'), reason].filter(Boolean).join(': '),
+      ),
+  };
+}
+
+const EXPLANATIONS: Record<string, string> = {
+  MULTIPLE_DOCS: 'a second document starts here, and the file takes one',
+  RESOURCE_EXHAUSTION: TOO_DEEP,
+  BLOCK_AS_IMPLICIT_KEY: 'text that holds ": " needs quotes',
+  BAD_ALIAS: 'text that starts with "*" or "&" needs quotes',
+};
+
+function readText(file: string): string {
+  try {
+    if (statSync(file).size > LARGEST_BYTES) throw new Error(`it is over the limit of ${LARGEST_BYTES / 2 ** 20} MiB`);
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).replaceAll(/\r\n?/g, '\n');
+  } catch (error) {
+    const { code = '' } = error as NodeJS.ErrnoException;
+    const causes: Record<string, string> = {
+      ENOENT: 'there is no such file',
+      EISDIR: 'it is a folder',
+      ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8; save it as UTF-8',
+    };
+    throw new InputError(`${file}: ${causes[code] ?? messageOf(error)}`);
+  }
+}
+
+/** JSON is YAML once its comments are blanked, so one tree serves both. It is checked as JSON first. */
+async function jsonAsYaml(text: string, at: ValueRules['errorAt']): Promise<string> {
+  const { visit, printParseErrorCode } = await import('jsonc-parser');
+  const parts: string[] = [];
+  let copiedTo = 0;
+  let depth = 0;
+  const enter = (offset: number): void => {
+    if (++depth > DEEPEST) throw at(offset, TOO_DEEP);
+  };
+  visit(
+    text,
+    {
+      onObjectBegin: enter,
+      onArrayBegin: enter,
+      onObjectEnd: () => depth--,
+      onArrayEnd: () => depth--,
+      onComment: (offset, length) => {
+        parts.push(text.slice(copiedTo, offset), ' '.repeat(length));
+        copiedTo = offset + length;
+      },
+      onError: (code, offset) => {
+        throw at(
+          offset,
+          `not JSON: ${printParseErrorCode(code)
+            .replaceAll(/\B[A-Z]/g, ' $&')
+            .toLowerCase()}`,
+        );
+      },
+    },
+    { allowTrailingComma: true, allowEmptyContent: true },
+  );
+  // YAML has rules for white space that JSON lacks. Offsets stay as they were.
+  return [...parts, text.slice(copiedTo)].join('').replaceAll(/[\t\n]/g, ' ');
+}
+
+/** The offset of the deepest key or item along `path` that the file has. */
+function offsetOf(document: Document, path: InputPath): number {
+  let node: unknown = document.contents;
+  let offset = startOf(node);
+  for (const step of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    if (!isCollection(node)) break;
+    const pair =
+      isMap(node) && node.items.find(({ key }) => isScalar(key) && spelledAs(String(key.value), [String(step)]));
+    node = pair ? pair.value : isSeq(node) ? node.items[Number(step)] : undefined;
+    if (pair || node) offset = startOf(pair ? pair.key : node);
+  }
+  return offset;
+}

@@ -1,0 +1,15 @@
+import * as v from 'valibot';
+import { oneOf } from '../../input/validate.ts';
+import { defineStep, requireFlaw } from '../script/step.ts';
+
+export const badTrailers = defineStep({
+  name: 'bad-trailers',
+  summary: 'Ends with trailers whose status cannot be read, or is missing.',
+  argument: v.optional(oneOf('kind of bad trailers', ['garbled', 'no-status']), 'garbled'),
+  isFault: true,
+  ends: 'response',
+  build(flaw, place) {
+    requireFlaw(place, flaw);
+    return { description: `ends with bad trailers (${flaw})`, run: (exchange) => exchange.finish({ flaw }) };
+  },
+});

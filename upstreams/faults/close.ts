@@ -1,0 +1,21 @@
+import type { Exchange } from '../script/exchange.ts';
+import { defineStep, noArgument } from '../script/step.ts';
+
+export function closeConnection(exchange: Exchange): void {
+  exchange.breakOff();
+  exchange.wire.connection.close();
+}
+
+export const close = defineStep({
+  name: 'close',
+  summary: 'Closes the connection in order, with a FIN.',
+  argument: noArgument,
+  isFault: true,
+  ends: 'script',
+  outlivesResponse: true,
+  needsSocket: true,
+  build: () => ({
+    description: 'closes the connection',
+    run: (exchange) => exchange.afterSending(() => closeConnection(exchange)),
+  }),
+});

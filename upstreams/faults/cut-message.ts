@@ -1,0 +1,45 @@
+import * as v from 'valibot';
+import { InputError } from '../../input/input-error.ts';
+import { fields, oneOf, wholeNumber } from '../../input/validate.ts';
+import { defineStep } from '../script/step.ts';
+import { closeConnection } from './close.ts';
+import { resetConnection } from './reset.ts';
+
+/** How many of `length` bytes go out before a cut. By default it falls in the middle of those from `from` on. */
+export function bytesBeforeCut(atByte: number | undefined, length: number, from = 0): number {
+  if (atByte !== undefined && atByte >= length) throw new InputError(`cannot cut at byte ${atByte} of ${length}`);
+  return atByte ?? from + Math.floor((length - from) / 2);
+}
+
+export const cutMessage = defineStep({
+  name: 'cut-message',
+  summary: 'Sends the start of the next message in whole frames, and then stops.',
+  argument: v.optional(
+    fields({
+      atByte: v.optional(wholeNumber(1)),
+      by: v.optional(oneOf('way to stop', ['close', 'reset', 'end']), 'close'),
+    }),
+    {},
+  ),
+  isFault: true,
+  ends: 'script',
+  spoilsNextSend: true,
+  needsSocket: true,
+  build: ({ atByte, by }) => ({
+    description: `cuts the next message, by ${by}`,
+    run(exchange) {
+      exchange.spoiler = (message) => {
+        exchange.write(message.subarray(0, bytesBeforeCut(atByte, message.length)));
+        return exchange.afterSending(
+          () => {
+            if (by !== 'end') return (by === 'close' ? closeConnection : resetConnection)(exchange);
+            // Only HTTP's own end follows. That of the protocol on top would be read as the rest of the message.
+            exchange.breakOff();
+            return exchange.wire.end();
+          },
+          { withHead: true },
+        );
+      };
+    },
+  }),
+});

@@ -1,0 +1,23 @@
+import * as v from 'valibot';
+import { durationMs, formatDuration } from '../../input/duration.ts';
+import { fields, wholeNumber } from '../../input/validate.ts';
+import { defineStep } from '../script/step.ts';
+
+export const drip = defineStep({
+  name: 'drip',
+  summary: 'Sends the next message a few bytes at a time.',
+  argument: v.optional(fields({ bytes: v.optional(wholeNumber(1), 1), every: v.optional(durationMs, 10) }), {}),
+  isFault: true,
+  spoilsNextSend: true,
+  build: ({ bytes, every }) => ({
+    description: `drips the next message, ${bytes} every ${formatDuration(every)}`,
+    run(exchange) {
+      exchange.spoiler = async (message) => {
+        for (let at = 0; at < message.length && !exchange.stopped; at += bytes) {
+          exchange.write(message.subarray(at, at + bytes));
+          if (at + bytes < message.length) await exchange.sleep(every);
+        }
+      };
+    },
+  }),
+});

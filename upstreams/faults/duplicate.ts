@@ -1,0 +1,21 @@
+import { InputError } from '../../input/input-error.ts';
+import { defineStep, noArgument } from '../script/step.ts';
+import { requireRoomForMore } from './extra.ts';
+
+export const duplicate = defineStep({
+  name: 'duplicate',
+  summary: 'Sends the last message again.',
+  argument: noArgument,
+  isFault: true,
+  build(_, place) {
+    requireRoomForMore(place);
+    if (place.messages === 0) throw new InputError('repeats the last message, so a "send" must come before it');
+    return {
+      description: 'sends the last message again',
+      run(exchange) {
+        if (!exchange.lastMessage?.length) throw new InputError('there is no streamed message to send again');
+        exchange.write(exchange.lastMessage);
+      },
+    };
+  },
+});

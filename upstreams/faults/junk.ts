@@ -1,0 +1,25 @@
+import * as v from 'valibot';
+import { toBytes } from '../codecs/plain.ts';
+import { readBytes } from '../script/message.ts';
+import { defineStep } from '../script/step.ts';
+
+/** Not a length prefix, a chunk size, a frame header or UTF-8. */
+const STOCK_JUNK = Buffer.from('\xffjunk\xfe\xfd\xfc\xfb\xfa\r\n', 'latin1');
+
+export const junkBytes = v.optional(v.unknown());
+
+export function junkOf(given: unknown): Buffer {
+  return given === undefined ? STOCK_JUNK : toBytes(readBytes(given));
+}
+
+export const junk = defineStep({
+  name: 'junk',
+  summary: "Puts bytes that are no message into the response's body.",
+  argument: junkBytes,
+  isFault: true,
+  build(given, place) {
+    const bytes = junkOf(given);
+    place.hasHead = true;
+    return { description: 'sends junk in the body', run: (exchange) => exchange.write(bytes) };
+  },
+});

@@ -1,0 +1,13 @@
+import { defineStep, noArgument, requireFlaw } from '../script/step.ts';
+
+export const omitTrailers = defineStep({
+  name: 'omit-trailers',
+  summary: "Ends the stream cleanly, but without gRPC's trailers, Connect's last message or a chat's closing events.",
+  argument: noArgument,
+  isFault: true,
+  ends: 'response',
+  build(_, place) {
+    requireFlaw(place, 'omitted');
+    return { description: 'ends without trailers', run: (exchange) => exchange.finish({ flaw: 'omitted' }) };
+  },
+});

@@ -1,0 +1,31 @@
+import { realTime } from '../../logs/real-time.ts';
+import type { Exchange } from '../script/exchange.ts';
+import { defineStep, noArgument } from '../script/step.ts';
+
+/**
+ * A reset that arrives before the data has been read discards it on some systems, and looks like an orderly close to
+ * Node. TCP does not tell when the peer has read, so it is given this long.
+ */
+const READING_TIME_MS = 10;
+
+export async function resetConnection(exchange: Exchange): Promise<void> {
+  await realTime.sleep(READING_TIME_MS);
+  await realTime.nextTurn();
+  if (exchange.stopped) return;
+  exchange.breakOff();
+  exchange.wire.connection.reset();
+}
+
+export const reset = defineStep({
+  name: 'reset',
+  summary: 'Resets the TCP connection.',
+  argument: noArgument,
+  isFault: true,
+  ends: 'script',
+  outlivesResponse: true,
+  needsSocket: true,
+  build: () => ({
+    description: 'resets the connection',
+    run: (exchange) => exchange.afterSending(() => resetConnection(exchange)),
+  }),
+});

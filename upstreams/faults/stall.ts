@@ -1,0 +1,17 @@
+import { defineStep, noArgument } from '../script/step.ts';
+
+export const stall = defineStep({
+  name: 'stall',
+  summary: "Says nothing more until the caller leaves, even past the caller's deadline.",
+  argument: noArgument,
+  isFault: true,
+  ends: 'script',
+  build: () => ({
+    description: 'stalls',
+    run(exchange) {
+      // A hung server does not keep deadlines either, and a caller that relies on it to do so should be found out.
+      exchange.isStalled = true;
+      return exchange.wait(() => {});
+    },
+  }),
+});

@@ -1,0 +1,10 @@
+import { defineStep, noArgument } from '../script/step.ts';
+
+export const stopReading = defineStep({
+  name: 'stop-reading',
+  summary: 'Leaves the request unread, until a "receive" or the end of the script.',
+  argument: noArgument,
+  isFault: true,
+  controlsReading: true,
+  build: () => ({ description: 'stops reading the request', run: (exchange) => exchange.request.stop() }),
+});

@@ -1,0 +1,22 @@
+import * as v from 'valibot';
+import { InputError } from '../../input/input-error.ts';
+import { oneOf } from '../../input/validate.ts';
+import { rpcStatus, STATUS_NAMES } from '../codecs/status.ts';
+import { defineStep, requireFlaw } from '../script/step.ts';
+
+export const trailersOnly = defineStep({
+  name: 'trailers-only',
+  summary: 'Answers a gRPC call with one HEADERS frame that holds this status, and no message.',
+  argument: v.optional(oneOf('status', STATUS_NAMES), 'OK'),
+  isFault: true,
+  ends: 'response',
+  build(name, place) {
+    requireFlaw(place, 'trailers-only');
+    if (place.hasHead || place.messages > 0)
+      throw new InputError('is the whole response, so no head or data can come before it');
+    return {
+      description: `answers trailers-only, with ${name}`,
+      run: (exchange) => exchange.finish({ status: rpcStatus(name) }),
+    };
+  },
+});

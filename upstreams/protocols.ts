@@ -1,0 +1,36 @@
+// What each name in a script stands for. A codec is loaded only by the script that uses it.
+import { inside } from '../input/input-error.ts';
+import type { Codec, Preset } from './codecs/codec.ts';
+import { plainCodec } from './codecs/plain.ts';
+import type { PresetName, Protocol } from './script/script.ts';
+import type { HttpVersion } from './wire/acceptor.ts';
+
+export const VERSIONS: Record<Protocol, HttpVersion> = {
+  http1: 'http1',
+  h2c: 'http2',
+  h2: 'http2',
+  grpc: 'http2',
+  connect: 'either',
+};
+
+export const PRESETS: Record<PresetName, () => Promise<{ preset: Preset }>> = {
+  sse: () => import('./codecs/sse.ts'),
+  openai: () => import('./codecs/openai.ts'),
+  anthropic: () => import('./codecs/anthropic.ts'),
+};
+
+export function isRpc(protocol: Protocol): boolean {
+  return protocol === 'grpc' || protocol === 'connect';
+}
+
+export async function loadCodec(protocol: Protocol, protoFile: string | undefined, gzip: boolean): Promise<Codec> {
+  if (!isRpc(protocol)) return plainCodec;
+  const { Methods } = await import('./codecs/methods.ts');
+  let methods = new Methods();
+  if (protoFile !== undefined) {
+    const { loadMethods } = await import('./codecs/schema.ts');
+    methods = new Methods(inside(['proto'], () => loadMethods(protoFile)));
+  }
+  if (protocol === 'grpc') return (await import('./codecs/grpc.ts')).grpcCodec(methods, gzip);
+  return (await import('./codecs/connect.ts')).connectCodec(methods, gzip);
+}

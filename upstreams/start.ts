@@ -1,0 +1,36 @@
+// Starts an upstream from a script, or from a file that holds one.
+import { dirname, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { InputError, type InputPath } from '../input/input-error.ts';
+import { isRecord } from '../input/validate.ts';
+import { ScriptedUpstream, type UpstreamOptions } from './upstream.ts';
+import { PortError } from './wire/listener.ts';
+
+export async function startFrom(source: unknown, options: UpstreamOptions): Promise<ScriptedUpstream> {
+  if (typeof source !== 'string' && !(source instanceof URL)) return ScriptedUpstream.start(source, options);
+  const path = source instanceof URL ? fileURLToPath(source) : resolve(options.folder, source);
+  const { readDataFile } = await import('../input/data-file.ts');
+  const shown = relative('.', path);
+  const file = await readDataFile(shown.startsWith('..') || shown === '' ? path : shown, isText);
+  // "$schema" is for editors, and "x-" keys are a place for YAML anchors.
+  const script = isRecord(file.value)
+    ? Object.fromEntries(Object.entries(file.value).filter(([key]) => !/^(\$schema$|x-)/i.test(key)))
+    : file.value;
+  try {
+    return await ScriptedUpstream.start(script, { ...options, folder: dirname(path) });
+  } catch (error) {
+    throw error instanceof InputError && !(error instanceof PortError) ? file.locate(error) : error;
+  }
+}
+
+const TEXT_PLACES = [
+  /^(name|routes\/\d+\/name)$/,
+  /^routes\/\d+\/match\/(body|(headers|query)\/[^/]+)$/,
+  /^routes\/\d+\/steps\/\d+\/((send|extra|junk|wire.?junk)(\/\$\w+)?|hold|goaway\/debug|status\/message)$/,
+  /^routes\/\d+\/steps\/\d+\/(head\/headers|(end|status)\/trailers)\/.+$/,
+];
+
+function isText(path: InputPath): boolean {
+  const place = path.join('/').toLowerCase();
+  return TEXT_PLACES.some((pattern) => pattern.test(place));
+}

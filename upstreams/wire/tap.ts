@@ -1,0 +1,29 @@
+import { Duplex } from 'node:stream';
+import type { Connection } from './connection.ts';
+
+/**
+ * Stands between a socket and Node's HTTP/2 session, which would otherwise take the socket over. The session hands
+ * over whole frames in one batch, so whatever else is written to the socket falls between frames.
+ */
+export function tapOf(connection: Connection): Duplex {
+  const { socket } = connection;
+  const tap = new Duplex({
+    allowHalfOpen: false,
+    read: () => void socket.resume(),
+    writev: (batch, done) => {
+      if (!connection.isWritable) return done();
+      socket.write(Buffer.concat(batch.map(({ chunk }) => chunk as Buffer)), () => done());
+    },
+    final: (done) => void socket.end(done),
+    destroy: (error, done) => {
+      // A connection that is lingering reads on until its peer has closed.
+      if (connection.isBroken) socket.resume();
+      else socket.destroy();
+      done(error);
+    },
+  });
+  socket.on('data', (chunk: Buffer) => tap.destroyed || tap.push(chunk) || socket.pause());
+  socket.on('end', () => tap.destroy()).on('close', () => tap.destroy());
+  connection.onClose = () => tap.destroy();
+  return tap;
+}
