@@ -30,7 +30,9 @@ export async function readDataFile(file: string, isText: ValueRules['isText']): 
     locate: ({ path, reason }) =>
       at(
         offsetOf(document, path),
-        [path.findLast((key) => typeof key === 'string'), reason].filter(Boolean).join(': '),
+        [!reason.startsWith('unknown') && path.findLast((key) => typeof key === 'string'), reason]
+          .filter(Boolean)
+          .join(': '),
       ),
   };
 }

@@ -6,13 +6,19 @@ export function nearest(name: string, candidates: Iterable<string>): string[] {
   const scored = [...new Set(candidates)].map((candidate) => {
     const known = candidate.toLowerCase();
     // A name that lacks only its prefix is nearer than its edit distance says.
-    return { candidate, score: Math.min(distance(typed, known), known.includes(typed) ? 2 : Infinity) };
+    const score = Math.min(distance(typed, known), known.includes(typed) ? 2 : Infinity);
+    // Two swapped letters are one slip, though they are two edits.
+    return { candidate, score: score === 2 && sorted(typed) === sorted(known) ? 1 : score };
   });
   const best = scored.reduce((least, { score }) => Math.min(least, score), Infinity);
   return scored
     .filter(({ score }) => score === best)
     .slice(0, 3)
     .map(({ candidate }) => candidate);
+}
+
+function sorted(text: string): string {
+  return text.split('').sort().join('');
 }
 
 /** For example: `unknown step "sned"; did you mean "send"?` */

@@ -2,9 +2,10 @@
 import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import { scriptSchema, stepList } from '../upstreams/script/schema.ts';
-import { STEP_KINDS } from '../upstreams/script/step-kinds.ts';
+import { loadStepKinds, STEP_NAMES } from '../upstreams/script/step-kinds.ts';
 import { whenRule, whenWord } from '../upstreams/script/when.ts';
 
+const STEP_KINDS = [...(await loadStepKinds(STEP_NAMES)).values()];
 const NOTHING = { not: {} };
 
 function convert(schema) {

@@ -17,7 +17,7 @@ const ROUTES: Record<string, Route> = {
     calls: player.calls,
     unscripted: player.unscripted,
     connections: listener.connections,
-    routes: countRoutes(player).map(({ background: _, ...counts }) => counts),
+    routes: countRoutes(player),
   }),
   'GET /calls': ({ player }) => player.recent.list().map(describeCall),
   'GET /holds': ({ player }) =>

@@ -21,7 +21,7 @@ export function countRoutes({ routes, active }: Player): RouteCounts[] {
     counts.background &&= background;
     for (const [fault, times] of faults) counts.faults[fault] = (counts.faults[fault] ?? 0) + times;
   }
-  for (const { call, isOpen } of active.keys()) {
+  for (const { call, isOpen } of active.all) {
     const counts = isOpen && call.route !== undefined && byName.get(call.route);
     if (counts) counts.open++;
   }

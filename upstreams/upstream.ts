@@ -12,6 +12,7 @@ import { Player, type PlayerEvents } from './script/player.ts';
 import { LiveRoute } from './script/route.ts';
 import { scriptSchema } from './script/schema.ts';
 import type { PresetName } from './script/script.ts';
+import { loadStepKinds } from './script/step-kinds.ts';
 import { createAcceptor } from './wire/acceptor.ts';
 import { Listener } from './wire/listener.ts';
 
@@ -41,7 +42,7 @@ export class ScriptedUpstream {
   static async start(input: unknown, options: UpstreamOptions): Promise<ScriptedUpstream> {
     const script = validate(scriptSchema, input);
     const { protocol, proto, gzip = false, tls = protocol === 'h2' } = script;
-    if (tls !== (protocol === 'h2') && /^h2/.test(protocol))
+    if (tls !== (protocol === 'h2') && protocol.startsWith('h2'))
       throw new InputError('h2 has TLS, and h2c has none', ['tls']);
     for (const key of isRpc(protocol) ? (['preset'] as const) : (['proto', 'gzip'] as const)) {
       if (script[key] !== undefined) throw new InputError(`does not apply to ${protocol}`, [key]);
@@ -60,13 +61,8 @@ export class ScriptedUpstream {
     for (const [index, route] of routes.entries()) {
       const preset = await presetOf(route.preset ?? script.preset);
       if (preset && codec.isRpc) throw new InputError(`does not apply to ${protocol}`, ['routes', index, 'preset']);
-      const setting = {
-        protocol,
-        version,
-        isRpc: codec.isRpc,
-        holds,
-        dice: { seed: options.seed, name: `${script.name}/${index}` },
-      };
+      const dice = { seed: options.seed, name: `${script.name}/${index}` };
+      const setting = { protocol, version, isRpc: codec.isRpc, holds, dice, kinds: await loadStepKinds(route.steps) };
       live.push(inside(['routes', index], () => new LiveRoute(route, codec, preset, setting)));
     }
 

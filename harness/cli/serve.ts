@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import module from 'node:module';
 import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { InputError, messageOf } from '../../input/input-error.ts';
@@ -61,6 +62,8 @@ export default defineCommand({
         lines.push(`ca ${caFile}`);
       }
       process.stdout.write(`${lines.join('\n')}\n`);
+      // A server is often killed outright, and would then never save what makes its next start quick.
+      (module as { flushCompileCache?: () => void }).flushCompileCache?.();
       if (!signal.aborted) await once(signal, 'abort');
     } finally {
       admin.goDown();

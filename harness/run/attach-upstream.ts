@@ -133,7 +133,7 @@ function familiesOf({ player, listener }: ScriptedUpstream): Family[] {
 }
 
 function whatIsBusy({ active }: Player, name: string): string | undefined {
-  const [exchange] = [...active].find(([{ parked }, route]) => !parked && !route.background) ?? [];
+  const exchange = active.all.find(({ parked, route }) => !parked && !route?.background);
   return (
     exchange && `call ${exchange.call.id} to ${name}, ${exchange.call.method} ${exchange.call.path}, is still in flight`
   );

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { oneOf } from '../../input/validate.ts';
 import { defineStep, requireFlaw } from '../script/step.ts';
 
-export const badTrailers = defineStep({
+export default defineStep({
   name: 'bad-trailers',
   summary: 'Ends with trailers whose status cannot be read, or is missing.',
   argument: v.optional(oneOf('kind of bad trailers', ['garbled', 'no-status']), 'garbled'),

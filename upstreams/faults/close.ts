@@ -6,7 +6,7 @@ export function closeConnection(exchange: Exchange): void {
   exchange.wire.connection.close();
 }
 
-export const close = defineStep({
+export default defineStep({
   name: 'close',
   summary: 'Closes the connection in order, with a FIN.',
   argument: noArgument,

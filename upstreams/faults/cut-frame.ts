@@ -5,7 +5,7 @@ import { closeConnection } from './close.ts';
 import { bytesBeforeCut } from './cut-message.ts';
 import { resetConnection } from './reset.ts';
 
-export const cutFrame = defineStep({
+export default defineStep({
   name: 'cut-frame',
   summary: 'Drops the connection inside the chunk or DATA frame that carries the next message.',
   argument: v.optional(

@@ -11,7 +11,7 @@ export function bytesBeforeCut(atByte: number | undefined, length: number, from 
   return atByte ?? from + Math.floor((length - from) / 2);
 }
 
-export const cutMessage = defineStep({
+export default defineStep({
   name: 'cut-message',
   summary: 'Sends the start of the next message in whole frames, and then stops.',
   argument: v.optional(

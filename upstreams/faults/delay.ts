@@ -1,7 +1,7 @@
 import { durationMs, formatDuration } from '../../input/duration.ts';
 import { defineStep } from '../script/step.ts';
 
-export const delay = defineStep({
+export default defineStep({
   name: 'delay',
   summary: 'Waits this long.',
   argument: durationMs,

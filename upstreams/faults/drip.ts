@@ -3,7 +3,7 @@ import { durationMs, formatDuration } from '../../input/duration.ts';
 import { fields, wholeNumber } from '../../input/validate.ts';
 import { defineStep } from '../script/step.ts';
 
-export const drip = defineStep({
+export default defineStep({
   name: 'drip',
   summary: 'Sends the next message a few bytes at a time.',
   argument: v.optional(fields({ bytes: v.optional(wholeNumber(1), 1), every: v.optional(durationMs, 10) }), {}),

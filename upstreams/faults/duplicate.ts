@@ -2,7 +2,7 @@ import { InputError } from '../../input/input-error.ts';
 import { defineStep, noArgument } from '../script/step.ts';
 import { requireRoomForMore } from './extra.ts';
 
-export const duplicate = defineStep({
+export default defineStep({
   name: 'duplicate',
   summary: 'Sends the last message again.',
   argument: noArgument,

@@ -7,7 +7,7 @@ export function requireRoomForMore({ isRpc, rules }: Place): void {
   if (isRpc && !rules.framed) throw new InputError('the body of a unary Connect call is its one message');
 }
 
-export const extra = defineStep({
+export default defineStep({
   name: 'extra',
   summary: 'Sends a message that does not belong, even where the method returns only one.',
   argument: message,

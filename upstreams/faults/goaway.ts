@@ -10,7 +10,7 @@ const long = fields({
   debug: v.optional(v.pipe(v.string(), v.maxBytes(LARGEST_PAYLOAD - 8, 'does not fit in a frame'))),
 });
 
-export const goaway = defineStep({
+export default defineStep({
   name: 'goaway',
   summary: 'Sends GOAWAY. The connection and the script carry on.',
   argument: v.optional(v.union([errorCode, long], 'needs a code, such as NO_ERROR'), {}),

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { defineStep } from '../script/step.ts';
 
-export const hold = defineStep({
+export default defineStep({
   name: 'hold',
   summary: 'Waits at the hold of this name until it is released.',
   argument: v.pipe(v.string('needs a name'), v.nonEmpty('needs a name')),

@@ -12,7 +12,7 @@ export function junkOf(given: unknown): Buffer {
   return given === undefined ? STOCK_JUNK : toBytes(readBytes(given));
 }
 
-export const junk = defineStep({
+export default defineStep({
   name: 'junk',
   summary: "Puts bytes that are no message into the response's body.",
   argument: junkBytes,

@@ -1,6 +1,6 @@
 import { defineStep, noArgument, requireFlaw } from '../script/step.ts';
 
-export const omitTrailers = defineStep({
+export default defineStep({
   name: 'omit-trailers',
   summary: "Ends the stream cleanly, but without gRPC's trailers, Connect's last message or a chat's closing events.",
   argument: noArgument,

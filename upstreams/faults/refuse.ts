@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { durationMs, formatDuration } from '../../input/duration.ts';
 import { defineStep } from '../script/step.ts';
 
-export const refuse = defineStep({
+export default defineStep({
   name: 'refuse',
   summary: 'Refuses new connections for this long, or until told to accept them. Open ones carry on.',
   argument: v.optional(durationMs),

@@ -16,7 +16,7 @@ export async function resetConnection(exchange: Exchange): Promise<void> {
   exchange.wire.connection.reset();
 }
 
-export const reset = defineStep({
+export default defineStep({
   name: 'reset',
   summary: 'Resets the TCP connection.',
   argument: noArgument,

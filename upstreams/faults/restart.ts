@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { durationMs, formatDuration } from '../../input/duration.ts';
 import { defineStep } from '../script/step.ts';
 
-export const restart = defineStep({
+export default defineStep({
   name: 'restart',
   summary: 'Drops every connection, and listens on the same port again after this long.',
   argument: v.optional(durationMs, 0),

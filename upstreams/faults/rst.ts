@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { defineStep, requireHttp2 } from '../script/step.ts';
 import { errorCode, nameOfCode, numberOfCode } from '../wire/http2-frames.ts';
 
-export const rst = defineStep({
+export default defineStep({
   name: 'rst',
   summary: 'Resets the HTTP/2 stream with this code.',
   argument: v.optional(errorCode, 'INTERNAL_ERROR'),

@@ -1,6 +1,6 @@
 import { defineStep, noArgument } from '../script/step.ts';
 
-export const stall = defineStep({
+export default defineStep({
   name: 'stall',
   summary: "Says nothing more until the caller leaves, even past the caller's deadline.",
   argument: noArgument,

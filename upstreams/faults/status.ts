@@ -8,7 +8,7 @@ import { defineStep, type Place } from '../script/step.ts';
 const code = v.union([v.string(), v.number()], 'needs a status, such as UNAVAILABLE or 503');
 const long = fields({ code, message: v.optional(v.string()), trailers: v.optional(headers) });
 
-export const status = defineStep({
+export default defineStep({
   name: 'status',
   summary: 'Ends the response with an error, before or after data.',
   argument: v.union([code, long], 'needs a status, such as UNAVAILABLE or 503'),

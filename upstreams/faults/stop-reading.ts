@@ -1,6 +1,6 @@
 import { defineStep, noArgument } from '../script/step.ts';
 
-export const stopReading = defineStep({
+export default defineStep({
   name: 'stop-reading',
   summary: 'Leaves the request unread, until a "receive" or the end of the script.',
   argument: noArgument,

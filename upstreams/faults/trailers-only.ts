@@ -4,7 +4,7 @@ import { oneOf } from '../../input/validate.ts';
 import { rpcStatus, STATUS_NAMES } from '../codecs/status.ts';
 import { defineStep, requireFlaw } from '../script/step.ts';
 
-export const trailersOnly = defineStep({
+export default defineStep({
   name: 'trailers-only',
   summary: 'Answers a gRPC call with one HEADERS frame that holds this status, and no message.',
   argument: v.optional(oneOf('status', STATUS_NAMES), 'OK'),

@@ -1,7 +1,7 @@
 import { defineStep } from '../script/step.ts';
 import { junkBytes, junkOf } from './junk.ts';
 
-export const wireJunk = defineStep({
+export default defineStep({
   name: 'wire-junk',
   summary: 'Puts bytes on the connection, outside any chunk or frame.',
   argument: junkBytes,

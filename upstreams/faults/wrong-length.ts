@@ -6,7 +6,7 @@ import { defineStep } from '../script/step.ts';
 
 const complaint = 'expected how many bytes too long, such as 5, or too short, such as -5';
 
-export const wrongLength = defineStep({
+export default defineStep({
   name: 'wrong-length',
   summary: 'States the length of the next message wrongly, by this many bytes.',
   argument: v.optional(v.pipe(v.number(complaint), v.integer(complaint), v.notValue(0, complaint)), 1),

@@ -2,7 +2,7 @@
 import { InputError, inside } from '../../input/input-error.ts';
 import { spelledAs, unknownName } from '../../input/nearest.ts';
 import { isRecord, validate } from '../../input/validate.ts';
-import { STEP_KINDS } from './step-kinds.ts';
+import { STEP_NAMES, type StepKinds } from './step-kinds.ts';
 import type { Action, Place, StepKind } from './step.ts';
 import { strikesOf, whenSchema, type Dice, type Strikes } from './when.ts';
 
@@ -12,14 +12,12 @@ export interface BuiltStep extends Action {
   runs: number;
 }
 
-export type Setting = Omit<Place, 'messages' | 'hasHead'> & { dice: Dice };
-
-const NAMES = STEP_KINDS.map(({ name }) => name);
+export type Setting = Omit<Place, 'messages' | 'hasHead'> & { dice: Dice; kinds: StepKinds };
 
 export function buildSteps(steps: unknown, setting: Setting, isComputed: boolean): BuiltStep[] {
   if (!Array.isArray(steps)) throw new InputError('expected a list of steps');
   const place: Place = { ...setting, messages: 0, hasHead: false };
-  const parsed = steps.map((step: unknown, index) => inside([index], () => parseStep(step)));
+  const parsed = steps.map((step: unknown, index) => inside([index], () => parseStep(step, setting.kinds)));
   let ender: StepKind | undefined;
 
   return parsed.map(({ kind, key, argument, when }, index) =>
@@ -41,14 +39,17 @@ export function buildSteps(steps: unknown, setting: Setting, isComputed: boolean
   );
 }
 
-function parseStep(step: unknown): { kind: StepKind; key: string; argument: unknown; when: unknown } {
+function parseStep(step: unknown, kinds: StepKinds): { kind: StepKind; key: string; argument: unknown; when: unknown } {
   const entries = typeof step === 'string' ? [[step, undefined] as const] : isRecord(step) ? Object.entries(step) : [];
   const when = entries.find(([key]) => spelledAs(key, ['when']));
   const [first, second] = entries
     .filter((entry) => entry !== when)
     .map(([key, argument]) => {
-      const kind = STEP_KINDS.find(({ name }) => name === spelledAs(key, NAMES));
-      if (!kind) throw new InputError(unknownName('step', key, entries.length > 1 ? [...NAMES, 'when'] : NAMES), [key]);
+      const kind = kinds.get(spelledAs(key, STEP_NAMES));
+      if (!kind)
+        throw new InputError(unknownName('step', key, entries.length > 1 ? [...STEP_NAMES, 'when'] : STEP_NAMES), [
+          key,
+        ]);
       // `reset`, `reset:` and `reset: true` are one step. Only a message can be `true` itself.
       const isBare = argument === null || (argument === true && kind.name !== 'send');
       return { kind, key, argument: isBare ? undefined : argument };

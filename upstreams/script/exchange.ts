@@ -28,6 +28,10 @@ export class Exchange {
   readonly wire: Wire;
   readonly stage: Stage;
   readonly request: RequestReader;
+  /** The counts of the route that has taken it. */
+  route: { cancelled: number; readonly background: boolean } | undefined;
+  /** Its place among the active exchanges. */
+  slot = -1;
   parked = false;
   isStalled = false;
   /** Set when no further step should run. */

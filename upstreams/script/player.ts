@@ -5,6 +5,7 @@ import { nearest } from '../../input/nearest.ts';
 import type { Codec } from '../codecs/codec.ts';
 import { rpcStatus, type Status, type StatusName } from '../codecs/status.ts';
 import type { Wire } from '../wire/wire.ts';
+import { ActiveExchanges } from './active.ts';
 import type { BuiltStep } from './build-steps.ts';
 import { Call } from './call.ts';
 import { Exchange, type Stage } from './exchange.ts';
@@ -32,8 +33,7 @@ export class Player implements Stage {
   readonly listener: Stage['listener'];
   readonly tellsAll: boolean;
   readonly recent = new RecentCalls();
-  /** The calls that had to wait for something, and whose steps have not all run. */
-  readonly active = new Map<Exchange, LiveRoute>();
+  readonly active = new ActiveExchanges();
   readonly #codec: Codec;
   readonly #events: PlayerEvents;
 
@@ -66,7 +66,7 @@ export class Player implements Stage {
   }
 
   stopAll(): void {
-    for (const exchange of this.active.keys()) {
+    for (const exchange of this.active.all) {
       exchange.breakOff();
       this.#retire(exchange);
     }
@@ -82,7 +82,7 @@ export class Player implements Stage {
     for (const route of this.routes) {
       if (route.isSpent || !route.matcher.matchesHead(call)) continue;
       const { matchesBody } = route.matcher;
-      if (matchesBody && !request.has(1)) return this.#await(exchange, route, 1, () => this.#route(exchange));
+      if (matchesBody && !request.has(1)) return this.#await(exchange, 1, () => this.#route(exchange));
       try {
         if (matchesBody?.(call) ?? true) return this.#start(exchange, route);
       } catch (error) {
@@ -104,15 +104,14 @@ export class Player implements Stage {
     call.number = ++route.calls;
     call.route = route.name;
     if (route.matcher.paramsOf) call.params = route.matcher.paramsOf(call);
-    // It may have waited for its body on behalf of a route that then did not take it.
-    if (this.active.size > 0 && this.active.has(exchange)) this.active.set(exchange, route);
+    exchange.route = route;
     const wanted = route.messagesBeforeStart(call);
     if (request.has(wanted)) this.#play(exchange, route, undefined, 0);
-    else this.#await(exchange, route, wanted, () => this.#play(exchange, route, undefined, 0));
+    else this.#await(exchange, wanted, () => this.#play(exchange, route, undefined, 0));
   }
 
-  #await(exchange: Exchange, route: LiveRoute, messages: number, then: () => void): void {
-    this.#activate(exchange, route);
+  #await(exchange: Exchange, messages: number, then: () => void): void {
+    this.#activate(exchange);
     exchange.request.when(messages, () => exchange.stopped || then());
   }
 
@@ -133,7 +132,7 @@ export class Player implements Stage {
         if (kind.isFault || (this.tellsAll && description)) exchange.tell(description);
         const waiting = step.run(exchange);
         if (!waiting) continue;
-        this.#activate(exchange, route);
+        this.#activate(exchange);
         this.#watchDeadline(exchange, route);
         exchange.request.read();
         waiting.then(
@@ -149,9 +148,8 @@ export class Player implements Stage {
     }
   }
 
-  #activate(exchange: Exchange, route: LiveRoute): void {
-    if (this.active.has(exchange) || exchange.stopped) return;
-    this.active.set(exchange, route);
+  #activate(exchange: Exchange): void {
+    if (exchange.stopped || !this.active.add(exchange)) return;
     exchange.wire.onClose(() => {
       if (!exchange.isOpen) return;
       if (exchange.wire.connection.isBroken) exchange.breakOff();
@@ -173,15 +171,14 @@ export class Player implements Stage {
   }
 
   #cancel(exchange: Exchange, why: string): void {
-    const route = this.active.get(exchange);
-    if (route && exchange.call.route !== undefined) route.cancelled++;
+    if (exchange.route) exchange.route.cancelled++;
     exchange.call.outcome = 'cancelled';
     exchange.tell(why);
     exchange.stop();
   }
 
   #retire(exchange: Exchange): void {
-    if (this.active.size > 0) this.active.delete(exchange);
+    this.active.delete(exchange);
     if (exchange.deadline) clearTimeout(exchange.deadline);
     // A request that is left unread would block its connection.
     if (!exchange.request.ended) exchange.wire.body?.resume();

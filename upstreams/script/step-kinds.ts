@@ -1,56 +1,47 @@
-import { badTrailers } from '../faults/bad-trailers.ts';
-import { close } from '../faults/close.ts';
-import { cutFrame } from '../faults/cut-frame.ts';
-import { cutMessage } from '../faults/cut-message.ts';
-import { delay } from '../faults/delay.ts';
-import { drip } from '../faults/drip.ts';
-import { duplicate } from '../faults/duplicate.ts';
-import { extra } from '../faults/extra.ts';
-import { goaway } from '../faults/goaway.ts';
-import { hold } from '../faults/hold.ts';
-import { junk } from '../faults/junk.ts';
-import { omitTrailers } from '../faults/omit-trailers.ts';
-import { refuse } from '../faults/refuse.ts';
-import { reset } from '../faults/reset.ts';
-import { restart } from '../faults/restart.ts';
-import { rst } from '../faults/rst.ts';
-import { stall } from '../faults/stall.ts';
-import { status } from '../faults/status.ts';
-import { stopReading } from '../faults/stop-reading.ts';
-import { trailersOnly } from '../faults/trailers-only.ts';
-import { wireJunk } from '../faults/wire-junk.ts';
-import { wrongLength } from '../faults/wrong-length.ts';
+// Every step by name. A script loads only those that it uses, since `soak serve` must start quickly.
+import { spelledAs } from '../../input/nearest.ts';
+import { isRecord } from '../../input/validate.ts';
 import type { StepKind } from './step.ts';
-import { end } from './steps/end.ts';
-import { head } from './steps/head.ts';
-import { receive } from './steps/receive.ts';
-import { send } from './steps/send.ts';
 
-export const STEP_KINDS: readonly StepKind[] = [
-  head,
-  send,
-  receive,
-  end,
-  delay,
-  hold,
-  stall,
-  drip,
-  close,
-  reset,
-  cutMessage,
-  cutFrame,
-  junk,
-  wireJunk,
-  duplicate,
-  extra,
-  wrongLength,
-  status,
-  rst,
-  goaway,
-  omitTrailers,
-  badTrailers,
-  trailersOnly,
-  stopReading,
-  refuse,
-  restart,
-];
+const FILES: Record<string, () => Promise<{ default: StepKind }>> = {
+  head: () => import('./steps/head.ts'),
+  send: () => import('./steps/send.ts'),
+  receive: () => import('./steps/receive.ts'),
+  end: () => import('./steps/end.ts'),
+  delay: () => import('../faults/delay.ts'),
+  hold: () => import('../faults/hold.ts'),
+  stall: () => import('../faults/stall.ts'),
+  drip: () => import('../faults/drip.ts'),
+  close: () => import('../faults/close.ts'),
+  reset: () => import('../faults/reset.ts'),
+  'cut-message': () => import('../faults/cut-message.ts'),
+  'cut-frame': () => import('../faults/cut-frame.ts'),
+  junk: () => import('../faults/junk.ts'),
+  'wire-junk': () => import('../faults/wire-junk.ts'),
+  duplicate: () => import('../faults/duplicate.ts'),
+  extra: () => import('../faults/extra.ts'),
+  'wrong-length': () => import('../faults/wrong-length.ts'),
+  status: () => import('../faults/status.ts'),
+  rst: () => import('../faults/rst.ts'),
+  goaway: () => import('../faults/goaway.ts'),
+  'omit-trailers': () => import('../faults/omit-trailers.ts'),
+  'bad-trailers': () => import('../faults/bad-trailers.ts'),
+  'trailers-only': () => import('../faults/trailers-only.ts'),
+  'stop-reading': () => import('../faults/stop-reading.ts'),
+  refuse: () => import('../faults/refuse.ts'),
+  restart: () => import('../faults/restart.ts'),
+};
+
+export const STEP_NAMES = Object.keys(FILES);
+
+export type StepKinds = ReadonlyMap<string | undefined, StepKind>;
+
+/** Steps that are computed could be of any kind. */
+export async function loadStepKinds(steps: unknown): Promise<StepKinds> {
+  const keys = Array.isArray(steps)
+    ? steps.flatMap((step) => (isRecord(step) ? Object.keys(step) : [String(step)]))
+    : STEP_NAMES;
+  const wanted = new Set([...new Set(keys)].map((key) => spelledAs(key, STEP_NAMES)));
+  const files = Object.entries(FILES).filter(([name]) => wanted.has(name));
+  return new Map(await Promise.all(files.map(async ([name, load]) => [name, (await load()).default] as const)));
+}

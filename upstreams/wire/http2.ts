@@ -106,7 +106,7 @@ class Http2Wire implements Wire, Http2Controls {
 
   onClose(listener: () => void): void {
     // 'close' waits until the request has been read, which a script may never do.
-    this.#stream.once('aborted', listener).once('close', listener);
+    this.#stream.on('aborted', listener).on('close', listener);
   }
 
   #sendLater(trailers: Headers): void {

@@ -6,7 +6,7 @@ import { defineStep } from '../step.ts';
 
 const usage = fields({ input: wholeNumber(0), output: wholeNumber(0) });
 
-export const end = defineStep({
+export default defineStep({
   name: 'end',
   summary: 'Ends the response, as the last step does by itself. Faults that follow it strike between calls.',
   argument: v.optional(fields({ trailers: v.optional(headers), usage: v.optional(usage) }), {}),

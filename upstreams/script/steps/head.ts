@@ -6,7 +6,7 @@ import { defineStep } from '../step.ts';
 
 const HTTP1_ONLY = /^(connection|keep-alive|proxy-connection|transfer-encoding|upgrade)$/;
 
-export const head = defineStep({
+export default defineStep({
   name: 'head',
   summary: "The response's status and headers.",
   argument: v.optional(fields({ status: v.optional(wholeNumber(200, 599)), headers: v.optional(headers) }), {}),

@@ -1,6 +1,6 @@
 import { defineStep, noArgument } from '../step.ts';
 
-export const receive = defineStep({
+export default defineStep({
   name: 'receive',
   summary: "Waits for the caller's next message, or for the end of its request.",
   argument: noArgument,

@@ -2,7 +2,7 @@ import { InputError } from '../../../input/input-error.ts';
 import { message, prepareMessage } from '../message.ts';
 import { defineStep } from '../step.ts';
 
-export const send = defineStep({
+export default defineStep({
   name: 'send',
   summary: 'Sends a message: text, fields, or bytes as $hex or $base64.',
   argument: message,

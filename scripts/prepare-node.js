@@ -7,3 +7,6 @@ if (!process.features.typescript) {
   );
   process.exit(2);
 }
+
+// With the sources cached from the start, Node need not load its TypeScript stripper at all.
+process.getBuiltinModule('node:module').enableCompileCache();
