@@ -23,6 +23,8 @@ export async function readDataFile(file: string, isText: ValueRules['isText']): 
   // The parser's own check for repeated keys takes quadratic time.
   const document = parseDocument(text, { uniqueKeys: false, prettyErrors: false });
   const problem = document.errors[0] ?? document.warnings[0];
+  const oddSpace = problem ? text.search(/(?<=^|[:-])[ ]*\u00a0/m) : -1;
+  if (oddSpace !== -1) throw at(oddSpace, 'this is a no-break space; type a plain one');
   if (problem) throw at(problem.pos[0], EXPLANATIONS[problem.code] ?? problem.message);
   if (document.contents === null) throw new InputError(`${file}: it is empty`);
   return {

@@ -14,6 +14,10 @@ export function hasFields(actual: unknown, wanted: unknown): boolean {
   }
   if (isRecord(wanted))
     return isRecord(actual) && Object.entries(wanted).every(([key, value]) => hasFields(actual[key], value));
-  // A 64-bit number is often carried as text.
-  return actual === wanted || (typeof wanted === 'number' && actual === String(wanted));
+  // A 64-bit number is often carried as text, and a float has fewer digits.
+  return (
+    actual === wanted ||
+    (typeof wanted === 'number' &&
+      (actual === String(wanted) || (!Number.isInteger(wanted) && actual === Math.fround(wanted))))
+  );
 }

@@ -58,6 +58,8 @@ export function plainValue(root: unknown, rules: ValueRules): unknown {
       const refuse = (reason: string): InputError => rules.errorAt(startOf(key), reason);
       if (!isScalar(key)) throw refuse('a key must be plain text; text that starts with "{" or "[" needs quotes');
       const name = key.source ?? '';
+      // `{ text: Hello, world }` has a key "world" with no value.
+      if (value === null && own.size > 0) throw refuse(`"${name}" has no value; text that holds a comma needs quotes`);
       if (own.has(name)) throw refuse(`the key "${name}" is given twice`);
       if (name !== '<<' || key.type !== 'PLAIN') {
         own.set(name, convert(value, [...path, name], isRepeat));

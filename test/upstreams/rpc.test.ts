@@ -225,3 +225,21 @@ t.test('each codec reads the same request however its bytes are split', async (t
     await t.resolves(fc.assert(property, { seed: 1, numRuns: 25 }), type);
   }
 });
+
+t.test("a body is matched on its first message, in the schema's terms, and must be whole", async (t) => {
+  const matching = (body) => ({
+    protocol: 'grpc',
+    proto: PROTO,
+    routes: [{ match: { path: '/demo.Feed/Upload', body }, steps: [{ send: {} }] }],
+  });
+  await t.rejects(upstreamFor(t, matching({ itemCuont: 7 })), /did you mean "itemCount"/);
+  const upstream = await upstreamFor(t, matching({ item_count: 7 }));
+  const post = (hex) => {
+    const headers = { ':method': 'POST', ':path': '/demo.Feed/Upload', 'content-type': 'application/grpc' };
+    return http2Session(t, upstream).request(headers).end(Buffer.from(hex, 'hex')).toArray();
+  };
+  await post('0000000002100700000000021008');
+  t.same(upstream.problems, []);
+  await post('000000000210070000000002');
+  t.match(upstream.problems, [/ends inside a message/]);
+});

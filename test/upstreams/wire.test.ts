@@ -275,3 +275,29 @@ t.test('a fault strikes once, on given calls, or by the seed', async (t) => {
   t.same(await struck({ probability: 0.25 }), chance);
   t.notSame(await struck({ probability: 0.25 }, 2), chance);
 });
+
+t.test('the steps after a fault that ends a response are for the calls that it spares', async (t) => {
+  const steps = [
+    { head: { headers: { 'retry-after': 1 } } },
+    { status: 429, when: 'once' },
+    { reset: true, when: 'once' },
+    { send: 'ok' },
+  ];
+  const { url } = await upstreamFor(t, { preset: 'sse', routes: [{ match: '/café', steps }] });
+  const first = await fetch(`${url}/café`);
+  t.same([first.status, first.headers.get('retry-after')], [429, '1']);
+  await t.rejects(fetch(`${url}/café`).then((response) => response.text()));
+  t.equal(await (await fetch(`${url}/café`)).text(), 'data: ok\n\n');
+});
+
+t.test('a wrong length cannot be made up for by the next message', async (t) => {
+  const { url } = await upstreamFor(t, always('http1', 'wrong-length', { send: 'abc' }, { send: 'd' }));
+  await t.rejects(fetch(url).then((response) => response.text()));
+});
+
+t.test('a HEAD on HTTP/2 is answered, not cancelled', async (t) => {
+  const upstream = await upstreamFor(t, always('h2c', { send: 'a' }, { delay: 5 }, { send: 'b' }));
+  await closed(http2Session(t, upstream).request({ ':method': 'HEAD' }).resume());
+  await patience.until('the script to end', () => upstream.player.active.size === 0);
+  t.match(countRoutes(upstream.player), [{ calls: 1, cancelled: 0 }]);
+});

@@ -1,4 +1,5 @@
 // What the presets for chat APIs share: a script sends pieces of an answer, which stream or are joined as the caller asks.
+import { InputError } from '../../input/input-error.ts';
 import { isRecord } from '../../input/validate.ts';
 import { http } from '../wire/node-http.ts';
 import type { Dialect, Preset } from './codec.ts';
@@ -55,7 +56,9 @@ function chatDialect(format: ChatFormat, streams: boolean): Dialect {
       const piece = typeof message === 'object' && message !== null ? message : toBytes(message).toString();
       pieces++;
       if (streams) return format.piece(piece);
-      if (typeof piece === 'string') text += piece;
+      if (typeof piece !== 'string')
+        throw new InputError('only text can be joined into an answer that does not stream');
+      text += piece;
       return NOTHING;
     },
     ending: ({ status, flaw, trailers, usage = { input: INPUT_TOKENS, output: pieces } }, hasBegun) => {

@@ -54,6 +54,8 @@ export interface RouteRules {
   framed: boolean;
   /** Whether they carry a length prefix. */
   enveloped?: boolean;
+  /** Checks fields of a request, and gives them as a decoded request has them. */
+  readFields?: (fields: object) => object;
   flaws?: readonly Flaw[];
   hasUsage?: boolean;
 }

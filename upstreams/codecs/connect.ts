@@ -25,6 +25,7 @@ export function connectCodec(methods: Methods, compresses: boolean): Codec {
       const streams = !shape || shape.requestStream || shape.responseStream;
       return {
         shape,
+        readFields: method?.request.readFields,
         checkMessage: (message) => method && serialize(method.response, message, 'toBinary'),
         framed: streams,
         enveloped: streams,

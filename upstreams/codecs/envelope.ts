@@ -23,6 +23,10 @@ export class EnvelopeReader {
   #chunks: Buffer[] = [];
   #length = 0;
 
+  get isInsideMessage(): boolean {
+    return this.#length > 0;
+  }
+
   push(chunk: Buffer): Enveloped[] {
     this.#chunks.push(chunk);
     this.#length += chunk.length;

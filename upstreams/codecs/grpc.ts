@@ -23,6 +23,7 @@ export function grpcCodec(methods: Methods, compresses: boolean): Codec {
       const method = methods.require(path) ?? (methods.hasSchema ? undefined : methods.find(''));
       return {
         shape: method?.shape,
+        readFields: method?.request.readFields,
         checkMessage: (message) => method && serialize(method.response, message, 'toBinary'),
         framed: true,
         enveloped: true,
@@ -30,7 +31,7 @@ export function grpcCodec(methods: Methods, compresses: boolean): Codec {
       };
     },
     dialectFor: (headers, path) => {
-      if (!headers['content-type']?.startsWith('application/grpc')) return NOT_GRPC;
+      if (!/^application\/grpc($|[+;])/.test(headers['content-type'] ?? '')) return NOT_GRPC;
       const method = methods.find(path);
       const gzips = compresses && acceptsGzip(headers['grpc-accept-encoding']);
       const encoding = String(headers['grpc-encoding'] ?? 'identity');

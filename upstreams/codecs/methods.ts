@@ -8,6 +8,7 @@ export interface MessageType {
   toJson(value: unknown): Uint8Array;
   fromBinary(bytes: Buffer): unknown;
   fromJson(bytes: Buffer): unknown;
+  readFields?: (fields: object) => object;
 }
 
 export interface Method {

@@ -1,12 +1,17 @@
 // The methods and messages of a .proto. Scripts write messages in protobuf's JSON mapping, as grpcurl does.
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import protobuf from 'protobufjs';
 import protojson from 'protobufjs/ext/protojson.js';
 import { InputError, messageOf } from '../../input/input-error.ts';
 import { unknownName } from '../../input/nearest.ts';
-import { isRecord } from '../../input/validate.ts';
+import { isPattern, isRecord } from '../../input/validate.ts';
 import type { MessageType, Method } from './methods.ts';
+
+const AS_TEXT = { enums: String, longs: String, bytes: String };
+/** Has the imports under google/protobuf that are not built in, such as descriptor.proto. */
+const BUNDLED = dirname(createRequire(import.meta.url).resolve('protobufjs'));
 
 export function loadMethods(file: string): Map<string, Method> {
   if (!existsSync(file)) throw new InputError(`there is no file ${file}`);
@@ -15,7 +20,7 @@ export function loadMethods(file: string): Map<string, Method> {
   root.resolvePath = (origin, target) => {
     for (let folder = dirname(origin); ; folder = dirname(folder)) {
       if (existsSync(resolve(folder, target))) return resolve(folder, target);
-      if (folder === dirname(folder)) return target;
+      if (folder === dirname(folder)) return existsSync(resolve(BUNDLED, target)) ? resolve(BUNDLED, target) : target;
     }
   };
   try {
@@ -49,18 +54,23 @@ function messageType(type: protobuf.Type): MessageType {
       const stranger = Object.keys(isRecord(value) ? value : {}).find(
         (key) => !names.includes(protobuf.util.camelCase(key)),
       );
-      if (stranger !== undefined)
+      if (stranger !== undefined && messageOf(error).includes(stranger))
         throw new InputError(`${type.name}: ${unknownName('field', stranger, names)}`, [stranger]);
       throw new InputError(`not a valid ${type.name}: ${messageOf(error)}`);
     }
   };
   // Defaults are filled in, so that a script can compute with an offset of 0.
-  const plain = (message: protobuf.Message): unknown =>
-    type.toObject(message, { defaults: true, enums: String, longs: String, bytes: String });
+  const plain = (message: protobuf.Message): unknown => type.toObject(message, { ...AS_TEXT, defaults: true });
   return {
+    // A pattern is no value of the schema's, so fields that hold one stay as they are written.
+    readFields: (fields) => (hasPattern(fields) ? fields : type.toObject(parse(fields), AS_TEXT)),
     toBinary: (value) => type.encode(parse(value)).finish(),
     toJson: (value) => Buffer.from(protojson.toJsonString(type, parse(value))),
     fromBinary: (bytes) => plain(type.decode(bytes)),
     fromJson: (bytes) => plain(protojson.fromJsonString(type, bytes.toString(), { ignoreUnknownFields: true })),
   };
+}
+
+function hasPattern(value: unknown): boolean {
+  return isPattern(value) || (typeof value === 'object' && value !== null && Object.values(value).some(hasPattern));
 }

@@ -8,11 +8,12 @@ export default defineStep({
   argument: noArgument,
   isFault: true,
   build(_, place) {
-    requireRoomForMore(place);
+    const requireRoom = requireRoomForMore(place);
     if (place.messages === 0) throw new InputError('repeats the last message, so a "send" must come before it');
     return {
       description: 'sends the last message again',
       run(exchange) {
+        requireRoom(exchange);
         if (!exchange.lastMessage?.length) throw new InputError('there is no streamed message to send again');
         exchange.write(exchange.lastMessage);
       },

@@ -1,10 +1,15 @@
 import { InputError } from '../../input/input-error.ts';
+import type { Exchange } from '../script/exchange.ts';
 import { message, prepareMessage } from '../script/message.ts';
 import { defineStep, type Place } from '../script/step.ts';
 
-export function requireRoomForMore({ isRpc, rules }: Place): void {
-  // Two protobuf messages in one body would be read as one.
-  if (isRpc && !rules.framed) throw new InputError('the body of a unary Connect call is its one message');
+/** Two protobuf messages in one body would be read as one. Without a .proto, only the call shows that it is unary. */
+export function requireRoomForMore({ isRpc, rules }: Place): (exchange: Exchange) => void {
+  const complaint = 'the body of a unary Connect call is its one message';
+  if (isRpc && !rules.framed) throw new InputError(complaint);
+  return ({ call }) => {
+    if (isRpc && !call.dialect.enveloped) throw new InputError(complaint);
+  };
 }
 
 export default defineStep({
@@ -13,8 +18,15 @@ export default defineStep({
   argument: message,
   isFault: true,
   build(value, place) {
-    requireRoomForMore(place);
+    const requireRoom = requireRoomForMore(place);
+    const send = prepareMessage(value, place);
     place.hasHead = true;
-    return { description: 'sends an extra message', run: prepareMessage(value, place) };
+    return {
+      description: 'sends an extra message',
+      run(exchange) {
+        requireRoom(exchange);
+        return send(exchange);
+      },
+    };
   },
 });

@@ -6,7 +6,9 @@ import { defineStep } from '../script/step.ts';
 /** Not a length prefix, a chunk size, a frame header or UTF-8. */
 const STOCK_JUNK = Buffer.from('\xffjunk\xfe\xfd\xfc\xfb\xfa\r\n', 'latin1');
 
-export const junkBytes = v.optional(v.unknown());
+export const junkBytes = v.optional(
+  v.union([v.string(), v.instance(Uint8Array), v.record(v.string(), v.string())], 'expected text or bytes'),
+);
 
 export function junkOf(given: unknown): Buffer {
   return given === undefined ? STOCK_JUNK : toBytes(readBytes(given));

@@ -19,8 +19,10 @@ export default defineStep({
       ? argument
       : { code: argument, message: undefined, trailers: undefined };
     const status = { ...statusOf(code, place), message };
-    if (place.messages > 0 && (!place.rules.framed || (place.isRpc && !status.name))) {
-      throw new InputError(`on ${place.protocol} this status goes out with the head, so it cannot follow data`);
+    if ((place.messages > 0 || place.isHeadSent) && (!place.rules.framed || (place.isRpc && !status.name))) {
+      throw new InputError(
+        `on ${place.protocol} this status goes out with the head, so it cannot follow data or a wait`,
+      );
     }
     return {
       description: `ends with status ${status.name ?? status.http}`,

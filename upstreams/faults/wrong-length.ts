@@ -12,23 +12,25 @@ export default defineStep({
   argument: v.optional(v.pipe(v.number(complaint), v.integer(complaint), v.notValue(0, complaint)), 1),
   isFault: true,
   spoilsNextSend: true,
-  build(by, { rules, version, messages }) {
-    if (!rules.enveloped && version === 'http2' && messages > 0) {
+  build(by, { rules, version, allMessages }) {
+    // A content-length speaks for the whole body, so it is used only where this message is all of it.
+    const isWholeBody = allMessages === 1 && !rules.hasUsage;
+    if (!rules.enveloped && version === 'http2' && !isWholeBody) {
       throw new InputError(
-        'on HTTP/2 the only length is the content-length, so this must come before the first message',
+        'on HTTP/2 the only length is the content-length, so the response must have just this message',
       );
     }
     return {
       description: `states the next message's length wrongly, by ${by}`,
       run(exchange) {
-        exchange.spoiler = (message) => misstate(exchange, message, by);
+        exchange.spoiler = (message) => misstate(exchange, message, by, isWholeBody);
       },
     };
   },
 });
 
 /** The length is the innermost one there is: the message's prefix, the content-length, or the chunk's size. */
-function misstate(exchange: Exchange, message: Buffer, by: number): Promise<void> | void {
+function misstate(exchange: Exchange, message: Buffer, by: number, isWholeBody: boolean): Promise<void> | void {
   const { wire, call } = exchange;
   const trueLength = message.length - (call.dialect.enveloped ? PREFIX_BYTES : 0);
   const length = trueLength + by;
@@ -38,15 +40,18 @@ function misstate(exchange: Exchange, message: Buffer, by: number): Promise<void
     spoiled.writeUInt32BE(length, 1);
     return exchange.write(spoiled);
   }
-  if (!exchange.hasBegun) {
+  if (isWholeBody && !exchange.hasBegun) {
     // On a connection that stayed open, the caller would only wait for the missing bytes.
     exchange.addHead({ headers: { 'content-length': length, ...(!wire.http2 && { connection: 'close' }) } });
     return exchange.write(message);
   }
-  return exchange.afterSending(() => {
-    const { framed, startsAt } = wire.frame(message, length);
-    if (wire.http2 || startsAt === 0)
-      throw new InputError('the head has gone out, and this response has no chunk sizes');
-    wire.connection.writeRaw(framed);
-  });
+  return exchange.afterSending(
+    () => {
+      const { framed, startsAt } = wire.frame(message, length);
+      if (wire.http2 || startsAt === 0)
+        throw new InputError('the head has gone out, and this response has no chunk sizes');
+      wire.connection.writeRaw(framed);
+    },
+    { withHead: true },
+  );
 }

@@ -9,15 +9,21 @@ import { strikesOf, whenSchema, type Dice, type Strikes } from './when.ts';
 export interface BuiltStep extends Action {
   kind: StepKind;
   strikes: Strikes;
+  /** It ends the response on some calls only, so the steps after it are for the others. */
+  isAlternative: boolean;
   runs: number;
 }
 
-export type Setting = Omit<Place, 'messages' | 'hasHead'> & { dice: Dice; kinds: StepKinds };
+export type Setting = Omit<Place, 'messages' | 'allMessages' | 'hasHead' | 'isHeadSent'> & {
+  dice: Dice;
+  kinds: StepKinds;
+};
 
 export function buildSteps(steps: unknown, setting: Setting, isComputed: boolean): BuiltStep[] {
   if (!Array.isArray(steps)) throw new InputError('expected a list of steps');
-  const place: Place = { ...setting, messages: 0, hasHead: false };
   const parsed = steps.map((step: unknown, index) => inside([index], () => parseStep(step, setting.kinds)));
+  const allMessages = parsed.filter(({ kind }) => kind.name === 'send').length;
+  const place: Place = { ...setting, messages: 0, allMessages, hasHead: false, isHeadSent: false };
   let ender: StepKind | undefined;
 
   return parsed.map(({ kind, key, argument, when }, index) =>
@@ -34,7 +40,10 @@ export function buildSteps(steps: unknown, setting: Setting, isComputed: boolean
       // After a fault that spares some calls, the script goes on for those.
       if (kind.ends && when === undefined) ender = kind;
       const action = inside([key], () => kind.build(validate(kind.argument, argument) as never, place));
-      return { ...action, kind, strikes, runs: 0 };
+      // A head goes out with the next step, unless that one ends the response.
+      place.isHeadSent ||= when === undefined && place.hasHead && kind.name !== 'head';
+      const isAlternative = kind.ends === 'response' && when !== undefined;
+      return { ...action, kind, strikes, isAlternative, runs: 0 };
     }),
   );
 }

@@ -54,6 +54,14 @@ export class Call implements UpstreamCall {
     return this.#decode(this.taken > 0 ? this.taken - 1 : this.frames.length - 1);
   }
 
+  get firstMessage(): unknown {
+    return this.#decode(0);
+  }
+
+  get text(): string {
+    return (this.dialect.enveloped ? this.body : decompress(this.body, this.headers['content-encoding'])).toString();
+  }
+
   get messages(): unknown[] {
     return this.frames.map((_, index) => this.#decode(index));
   }
@@ -63,6 +71,11 @@ export class Call implements UpstreamCall {
     // A body that comes a byte at a time would otherwise cost a hundred times its size.
     if (chunks.push(chunk) - this.#joined === JOIN_EVERY)
       this.#joined = chunks.push(Buffer.concat(chunks.splice(-JOIN_EVERY)));
+  }
+
+  /** Decompressed, they may be far larger than the bytes that the recent calls are weighed by. */
+  forgetDecoded(): void {
+    this.#decoded = undefined;
   }
 
   forgetBody(): void {

@@ -13,7 +13,7 @@ export interface Stage {
   /** Whether anyone wants to hear of ordinary steps. If not, their text is never built. */
   readonly tellsAll: boolean;
   tell(exchange: Exchange, text: string): void;
-  onTooLarge(exchange: Exchange): void;
+  onBadRequest(exchange: Exchange, flaw: 'too-large' | 'cut-short'): void;
 }
 
 export interface Head {
@@ -94,6 +94,7 @@ export class Exchange {
     if (!this.isOpen || (!this.#head && !this.#unsent)) return;
     if (!this.headSent) this.wire.head(this.#head?.status ?? 200, this.#headers());
     this.headSent = true;
+    if (this.wire.http2?.hasEnded) this.call.outcome = 'answered';
     if (this.#unsent) this.wire.write(this.#unsent);
     this.#unsent = undefined;
   }
@@ -106,7 +107,9 @@ export class Exchange {
   }
 
   finish(outcome: Outcome = SUCCESS): void {
-    const ending = this.call.dialect.ending(outcome, this.hasBegun || this.#head !== undefined);
+    const { dialect } = this.call;
+    // On HTTP an error takes over a head that is still unsent. gRPC's metadata is a frame of its own.
+    const ending = dialect.ending(outcome, this.hasBegun || (dialect.enveloped && this.#head !== undefined));
     if (ending.status !== undefined && this.hasBegun)
       throw new InputError('this status cannot follow the head or data');
     const unsent = this.#unsent;
@@ -136,6 +139,7 @@ export class Exchange {
   refuse(status: Status): void {
     if (this.isOpen) {
       this.#head = this.#unsent = undefined;
+      this.call.outcome = 'refused';
       if (this.headSent && !this.call.dialect.enveloped) this.wire.destroy();
       else this.finish({ status });
       this.call.outcome = 'refused';

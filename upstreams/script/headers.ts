@@ -1,8 +1,9 @@
 import * as v from 'valibot';
-import { messageOf } from '../../input/input-error.ts';
+import { InputError, messageOf } from '../../input/input-error.ts';
 import type { Schema } from '../../input/validate.ts';
 import { http } from '../wire/node-http.ts';
 import type { Headers } from '../wire/wire.ts';
+import type { Place } from './step.ts';
 
 /** Headers or trailers, checked when the script is built so that sending them cannot throw. */
 export const headers: Schema<Headers> = v.pipe(
@@ -23,3 +24,10 @@ export const headers: Schema<Headers> = v.pipe(
     return Object.fromEntries(entries);
   }),
 );
+
+const HTTP1_ONLY = /^(connection|keep-alive|proxy-connection|transfer-encoding|upgrade)$/;
+
+export function refuseForbidden(given: Headers | undefined, { version }: Place, key: string): void {
+  const forbidden = version === 'http2' && Object.keys(given ?? {}).find((name) => HTTP1_ONLY.test(name));
+  if (forbidden) throw new InputError('HTTP/2 forbids this header', [key, forbidden]);
+}

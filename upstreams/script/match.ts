@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { hasFields } from '../../input/has-fields.ts';
 import { InputError, inside } from '../../input/input-error.ts';
 import { callback, contains, fields, isPattern, oneOf, pattern, validate } from '../../input/validate.ts';
+import type { RouteRules } from '../codecs/codec.ts';
 import { http } from '../wire/node-http.ts';
 import type { Call } from './call.ts';
 import type { UpstreamCall } from './script.ts';
@@ -33,7 +34,7 @@ type LongForm = v.InferOutput<typeof longForm>;
 
 export const matchSchema = v.union([v.string(), longForm], 'expected a method and path, such as "GET /items"');
 
-export function buildMatcher(match: string | LongForm): Matcher {
+export function buildMatcher(match: string | LongForm, rulesFor: (path: string) => RouteRules): Matcher {
   const {
     method: verb = '*',
     path: target = '*',
@@ -43,9 +44,10 @@ export function buildMatcher(match: string | LongForm): Matcher {
   } = typeof match === 'string' ? expand(match) : match;
   const method = verb === '*' ? undefined : inside(['method'], () => validate(oneOf('method', http.METHODS), verb));
   const [before = '', search] = typeof target === 'string' ? target.split(/\?(.*)/) : [];
-  const path = typeof target === 'string' ? before : target;
+  const path = typeof target === 'string' ? before.replaceAll(/[^!-~]+/g, encodeURIComponent) : target;
   if (typeof path === 'string' && !/^[/*]/.test(path)) throw new InputError(`a path starts with "/", as in "/${path}"`);
   const wildcard = typeof path === 'string' ? wildcardPattern(path) : path;
+  const exactPath = wildcard ? undefined : String(path);
 
   const tests: ((call: Call) => boolean)[] = [];
   for (const [name, wanted] of Object.entries(headers ?? {})) {
@@ -56,12 +58,15 @@ export function buildMatcher(match: string | LongForm): Matcher {
   }
   return {
     description: [method, String(target)].filter(Boolean).join(' '),
-    exactPath: wildcard ? undefined : String(path),
+    exactPath,
     matchesHead: (call) =>
       (method === undefined || method === call.method) &&
       (wildcard ? contains(call.path, wildcard) : path === call.path) &&
       tests.every((test) => test(call)),
-    matchesBody: body === undefined ? undefined : bodyTest(body),
+    matchesBody:
+      body === undefined
+        ? undefined
+        : bodyTest(body, (exactPath && rulesFor(exactPath).readFields) || ((given) => given)),
     paramsOf: wildcard?.source.includes('(?<') ? (call) => ({ ...call.path.match(wildcard)?.groups }) : undefined,
   };
 }
@@ -76,6 +81,8 @@ function expand(text: string): LongForm {
 /** `*` stands for anything, and `/:name` for one segment. */
 function wildcardPattern(path: string): RegExp | undefined {
   if (!/\*|\/:[a-z_]/i.test(path)) return undefined;
+  const names = path.match(/\/:[a-z_]\w*/gi) ?? [];
+  if (new Set(names).size < names.length) throw new InputError('two parts of the path have one name');
   const source = path.replaceAll(/\/:([a-z_]\w*)|\*+|[^\w/]/gi, (token, name?: string) => {
     if (name) return `/(?<${name}>[^/]+)`;
     return token.startsWith('*') ? '.*' : `\\${token}`;
@@ -88,8 +95,12 @@ function isWanted(actual: string | string[] | undefined, wanted: string | number
   return isPattern(wanted) ? contains(String(actual), wanted) : String(actual) === String(wanted);
 }
 
-function bodyTest(wanted: NonNullable<LongForm['body']>): (call: Call) => boolean {
+function bodyTest(
+  wanted: NonNullable<LongForm['body']>,
+  readFields: (fields: object) => object,
+): (call: Call) => boolean {
   if (typeof wanted === 'function') return wanted;
-  if (typeof wanted === 'string' || isPattern(wanted)) return (call) => contains(call.body.toString(), wanted);
-  return (call) => hasFields(call.message, wanted);
+  if (typeof wanted === 'string' || isPattern(wanted)) return (call) => contains(call.text, wanted);
+  const fields = inside(['body'], () => readFields(wanted));
+  return (call) => hasFields(call.firstMessage, fields);
 }

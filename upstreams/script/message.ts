@@ -1,6 +1,7 @@
 // A message that a step sends: fixed, and then checked early and encoded once, or computed from the call.
 import * as v from 'valibot';
 import { InputError } from '../../input/input-error.ts';
+import { spelledAs } from '../../input/nearest.ts';
 import { isRecord, type Schema } from '../../input/validate.ts';
 import { preview } from '../../logs/timeline.ts';
 import type { Dialect } from '../codecs/codec.ts';
@@ -14,19 +15,21 @@ export const message: Schema<unknown> = v.pipe(
   v.check((value) => value !== undefined, 'needs a message'),
 );
 
-const NOTATIONS = { hex: /^([\da-f]{2})*$/i, base64: /^[\w+/-]*={0,2}$/ };
+const NOTATIONS = {
+  hex: (digits: string) => /^[\da-f]*$/i.test(digits) && digits.length % 2 === 0,
+  base64: (digits: string) => /^[\w+/-]*={0,2}$/.test(digits) && digits.replaceAll('=', '').length % 4 !== 1,
+};
 
 /** A file has no bytes, so it writes them as `{ $hex: … }` or `{ $base64: … }`. No field of a .proto starts with `$`. */
 export function readBytes(value: unknown): unknown {
-  for (const notation of ['hex', 'base64'] as const) {
-    if (!isRecord(value) || !(`$${notation}` in value)) continue;
-    const text = value[`$${notation}`];
-    const digits = typeof text === 'string' ? text.replaceAll(/\s/g, '') : undefined;
-    if (digits === undefined || !NOTATIONS[notation].test(digits))
-      throw new InputError(`is not ${notation}`, [`$${notation}`]);
-    return Buffer.from(digits, notation);
-  }
-  return value;
+  const [key, ...others] = isRecord(value) && !(value instanceof Uint8Array) ? Object.keys(value) : [];
+  const notation = key?.startsWith('$') ? spelledAs(key.slice(1), ['hex', 'base64'] as const) : undefined;
+  if (!key || !notation) return value;
+  const text = (value as Record<string, unknown>)[key];
+  const digits = typeof text === 'string' ? text.replaceAll(/\s/g, '') : undefined;
+  if (others.length > 0) throw new InputError('takes no other key beside it', [key]);
+  if (digits === undefined || !NOTATIONS[notation](digits)) throw new InputError(`is not ${notation}`, [key]);
+  return Buffer.from(digits, notation);
 }
 
 /** Returns the action that sends the message. */

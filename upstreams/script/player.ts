@@ -72,9 +72,10 @@ export class Player implements Stage {
     }
   }
 
-  onTooLarge(exchange: Exchange): void {
-    const message = `its body is over the limit of ${LARGEST_REQUEST_BYTES / 2 ** 20} MiB or ${MOST_REQUEST_MESSAGES} messages`;
-    this.#refuse(exchange, this.#status('RESOURCE_EXHAUSTED', 413, message));
+  onBadRequest(exchange: Exchange, flaw: 'too-large' | 'cut-short'): void {
+    const limit = `${LARGEST_REQUEST_BYTES / 2 ** 20} MiB or ${MOST_REQUEST_MESSAGES} messages`;
+    if (flaw === 'cut-short') this.#refuse(exchange, this.#status('INTERNAL', 400, 'it ends inside a message'));
+    else this.#refuse(exchange, this.#status('RESOURCE_EXHAUSTED', 413, `its body is over the limit of ${limit}`));
   }
 
   #route(exchange: Exchange): void {
@@ -119,18 +120,21 @@ export class Player implements Stage {
   #play(exchange: Exchange, route: LiveRoute, known: BuiltStep[] | undefined, from: number): void {
     const { call } = exchange;
     try {
-      if (from === 0 && route.preset) call.dialect = route.preset.dialectFor(call);
+      // Chosen again after a `receive`, since the request says whether the answer streams.
+      const hasReceived = known?.[from - 1]?.kind.name === 'receive' && !exchange.hasBegun;
+      if (route.preset && (from === 0 || hasReceived)) call.dialect = route.preset.dialectFor(call);
       const steps = known ?? route.stepsFor(call);
       for (let index = from; index < steps.length && !exchange.stopped; index++) {
         const step = steps[index] as BuiltStep;
         const { kind, description } = step;
-        // A fault that spares other calls has ended this one's response.
+        // A response with no body, as to HEAD, ends with its head.
         if (!exchange.isOpen && !kind.outlivesResponse) break;
         if (step.strikes && !step.strikes(call.number, step.runs)) continue;
         step.runs++;
         if (kind.isFault) route.faults.set(kind.name, (route.faults.get(kind.name) ?? 0) + 1);
         if (kind.isFault || (this.tellsAll && description)) exchange.tell(description);
         const waiting = step.run(exchange);
+        if (step.isAlternative) break;
         if (!waiting) continue;
         this.#activate(exchange);
         this.#watchDeadline(exchange, route);
@@ -182,6 +186,7 @@ export class Player implements Stage {
     if (exchange.deadline) clearTimeout(exchange.deadline);
     // A request that is left unread would block its connection.
     if (!exchange.request.ended) exchange.wire.body?.resume();
+    exchange.call.forgetDecoded();
     this.recent.weigh(exchange.call);
   }
 

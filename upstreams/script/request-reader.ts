@@ -52,6 +52,7 @@ export class RequestReader {
       this.#notify();
     };
     const onEnd = (): void => {
+      if (envelopes?.isInsideMessage && this.#exchange.isOpen) return stage.onBadRequest(this.#exchange, 'cut-short');
       if (!envelopes) call.frames.push({ flags: 0, bytes: call.body });
       this.ended = true;
       this.#notify();
@@ -59,7 +60,7 @@ export class RequestReader {
     const refuse = (): void => {
       body.off('data', onData).off('end', onEnd);
       call.forgetBody();
-      stage.onTooLarge(this.#exchange);
+      stage.onBadRequest(this.#exchange, 'too-large');
     };
     body.on('data', onData).on('end', onEnd);
     if (Number(call.headers['content-length']) > LARGEST_REQUEST_BYTES) refuse();

@@ -17,7 +17,9 @@ export interface Place {
   readonly holds: Holds;
   /** How many messages the steps before it send. */
   messages: number;
+  readonly allMessages: number;
   hasHead: boolean;
+  isHeadSent: boolean;
 }
 
 export interface Action {

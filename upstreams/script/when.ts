@@ -9,7 +9,10 @@ export const whenWord = oneOf('value of "when"', ['once', 'always']);
 export const whenRule = v.pipe(
   fields({
     call: v.optional(
-      v.union([v.array(wholeNumber(1)), wholeNumber(1)], 'expected the number of a call, from 1, or a list'),
+      v.union(
+        [v.pipe(v.array(wholeNumber(1)), v.nonEmpty('is empty')), wholeNumber(1)],
+        'expected the number of a call, from 1, or a list',
+      ),
     ),
     probability: v.optional(v.pipe(v.number(chance), v.minValue(0, chance), v.maxValue(1, chance))),
   }),

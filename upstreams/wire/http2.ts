@@ -47,6 +47,10 @@ class Http2Wire implements Wire, Http2Controls {
     return this;
   }
 
+  get hasEnded(): boolean {
+    return this.#isOpen && this.#stream.writableEnded;
+  }
+
   get #isOpen(): boolean {
     return !this.#stream.closed && !this.#stream.destroyed;
   }

@@ -30,6 +30,8 @@ export interface Wire {
 }
 
 export interface Http2Controls {
+  /** Node ends a response that can have no body along with its head. */
+  readonly hasEnded: boolean;
   resetStream(code: number): void;
   goAway(code: number, lastStreamId: number | undefined, debugData: Buffer): void;
 }

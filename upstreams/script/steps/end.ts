@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { InputError } from '../../../input/input-error.ts';
 import { fields, wholeNumber } from '../../../input/validate.ts';
-import { headers } from '../headers.ts';
+import { headers, refuseForbidden } from '../headers.ts';
 import { defineStep } from '../step.ts';
 
 const usage = fields({ input: wholeNumber(0), output: wholeNumber(0) });
@@ -11,8 +11,10 @@ export default defineStep({
   summary: 'Ends the response, as the last step does by itself. Faults that follow it strike between calls.',
   argument: v.optional(fields({ trailers: v.optional(headers), usage: v.optional(usage) }), {}),
   ends: 'response',
-  build(outcome, { rules }) {
-    if (outcome.usage && !rules.hasUsage) throw new InputError('is for the presets openai and anthropic', ['usage']);
+  build(outcome, place) {
+    refuseForbidden(outcome.trailers, place, 'trailers');
+    if (outcome.usage && !place.rules.hasUsage)
+      throw new InputError('is for the presets openai and anthropic', ['usage']);
     return { description: 'ends the response', run: (exchange) => exchange.finish(outcome) };
   },
 });
