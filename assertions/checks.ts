@@ -20,6 +20,8 @@ export interface Window {
 export interface Control {
   /** `what` does not move at all in the window. */
   without(what: Countable): Promise<void>;
+  /** `what` rises by no more than `count` in the window. */
+  atMost(what: Countable, count: number): Promise<void>;
   /** As on the window, but zero is allowed. */
   counted(what: Countable, count: number): Promise<Control>;
   /** Waits until a gauge reads `value`, and checks that it does so when the window closes. */

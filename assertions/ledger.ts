@@ -21,7 +21,11 @@ const KEPT_NAMES = 200;
 
 export class Ledger {
   checks = 0;
+  cases = 0;
   cycle: number | undefined;
+  case: string | undefined;
+  /** How many cycles and cases the scenario is inside. What is opened at a depth is closed on leaving it. */
+  depth = 0;
   /** Until the subject is exercised, a stray error means that it never started, not that it failed. */
   exercised = false;
   readonly findings: Finding[] = [];
@@ -62,7 +66,7 @@ export class Ledger {
 
   enter(finding: Finding): void {
     if (this.#sealed || this.findings.length >= KEPT_FINDINGS) return;
-    this.findings.push({ cycle: this.cycle, ...finding });
+    this.findings.push({ cycle: this.cycle, case: this.case, ...finding });
     if (this.timelineAtHalt) return;
     this.#timeline.record('check', `${finding.verdict}: ${finding.message}`);
     this.timelineAtHalt = this.#timeline.tail();

@@ -33,7 +33,7 @@ export class Referee {
   /** Negatives that are not yet known to have moved, and the names of those that are. */
   readonly #unmoved = new Map<string, () => boolean>();
   readonly #moved = new Set<string>();
-  #corroborations: { cycle: number | undefined; open: OpenCorroboration }[] = [];
+  #corroborations: { depth: number; open: OpenCorroboration }[] = [];
   #window: OpenWindow | undefined;
   #lastClose: { moment: Moment; calls: number } | undefined;
   #marking: Promise<unknown> = Promise.resolve();
@@ -80,7 +80,7 @@ export class Referee {
 
   corroborate(series: string, pattern: LogPattern): Corroboration {
     const open = new OpenCorroboration(this.#context, series, pattern);
-    this.#corroborations.push({ cycle: this.#context.ledger.cycle, open });
+    this.#corroborations.push({ depth: this.#context.ledger.depth, open });
     return open.face;
   }
 
@@ -89,11 +89,11 @@ export class Referee {
     await Promise.all(this.#corroborations.map(({ open }) => open.ready));
   }
 
-  async endCycle(): Promise<void> {
+  async endScope(): Promise<void> {
     const { ledger } = this.#context;
     await this.#marking;
     await ledger.settled();
-    if (this.#window?.cycle === ledger.cycle) await this.#closeWindow();
+    if (this.#window?.depth === ledger.depth) await this.#closeWindow();
     else await this.quiet.reach();
     await this.#closeCorroborations();
     this.#noteMoved();
@@ -162,9 +162,9 @@ export class Referee {
   }
 
   async #closeCorroborations(): Promise<void> {
-    const { cycle } = this.#context.ledger;
-    const due = this.#corroborations.filter((entry) => entry.cycle === cycle);
-    this.#corroborations = this.#corroborations.filter((entry) => entry.cycle !== cycle);
+    const { depth } = this.#context.ledger;
+    const due = this.#corroborations.filter((entry) => entry.depth === depth);
+    this.#corroborations = this.#corroborations.filter((entry) => entry.depth !== depth);
     await Promise.all(due.map(({ open }) => open.close()));
   }
 

@@ -13,6 +13,7 @@ export interface Finding {
   /** The user's lines that led to it, innermost first. */
   at?: SourceLine[];
   cycle?: number;
+  case?: string;
 }
 
 const WORST_FIRST: readonly Verdict[] = ['fail', 'error', 'vacuous', 'known', 'pass'];

@@ -18,8 +18,8 @@ export interface WindowContext {
   waiter: Waiter;
   quiet: Quiet;
   /** Told of everything that is counted, and of each negative. */
-  onCounted(what: Countable, site: CallSite): void;
-  onNegative(name: string, hasEverMoved: () => boolean): void;
+  onCounted: (what: Countable, site: CallSite) => void;
+  onNegative: (name: string, hasEverMoved: () => boolean) => void;
 }
 
 const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
@@ -28,6 +28,7 @@ export class OpenWindow {
   readonly face: Window;
   /** The cycle that opened it, if any. */
   readonly cycle: number | undefined;
+  readonly depth: number;
   readonly #context: WindowContext;
   readonly #start: Moment;
   readonly #expectations: Expectation[] = [];
@@ -39,6 +40,7 @@ export class OpenWindow {
     this.#context = context;
     this.#start = start;
     this.cycle = context.ledger.cycle;
+    this.depth = context.ledger.depth;
     const uncontrolled = (name: string) => (what: Countable) =>
       this.#check(() => {
         throw noControl(`${name}(${typeof what === 'string' ? `'${what}'` : '…'})`);
@@ -49,6 +51,7 @@ export class OpenWindow {
       saw: (description: string, condition: () => unknown) => this.#check(() => this.#saw(description, condition)),
       // Not in the type. Scenario files are not type-checked when they load, so these explain the mistake.
       without: uncontrolled('without'),
+      atMost: uncontrolled('atMost'),
       gauge: uncontrolled('gauge'),
     };
     this.face = face;
@@ -108,6 +111,18 @@ export class OpenWindow {
     this.#context.onNegative(meter.name, () => meter.hasEverMoved());
   }
 
+  async #atMost(what: Countable, most: number, site: CallSite): Promise<void> {
+    validate(amount, most, 'the count');
+    const { observer, ledger, onCounted, onNegative } = this.#context;
+    const meter = observer.meter(what, this.#start);
+    this.#cleanups.push(() => meter.stop());
+    const read = (): number => Math.max(meter.read(), most);
+    await this.#expect({ name: `${meter.name}, which may be lower,`, expected: most, read, onlyRises: true, site });
+    ledger.held(`at most ${most} ${meter.name}`);
+    onCounted(what, site);
+    onNegative(meter.name, () => meter.hasEverMoved());
+  }
+
   async #gauge(name: string, expected: number, site: CallSite): Promise<void> {
     validate(v.number(), expected, 'the value');
     const { counters } = this.#context.observer;
@@ -151,6 +166,7 @@ export class OpenWindow {
       });
     const control: Control = {
       without: (what) => check((site) => this.#without(what, site)),
+      atMost: (what, count) => check((site) => this.#atMost(what, count, site)),
       gauge: (name, value) => check((site) => this.#gauge(name, value, site)),
       counted: (what, count) =>
         check((site) =>

@@ -7,4 +7,5 @@ export type { Route, Script, Step, UpstreamCall } from '../upstreams/script/scri
 export type { Call, CallOptions, CallRequest, Reply } from './client/call.ts';
 export type { Run, Upstream } from './run/run.ts';
 export type { Scenario, ScenarioOptions } from './run/scenario.ts';
+export type { ChildSubject } from './subject/spawned.ts';
 export type { Subject } from './subject/served.ts';

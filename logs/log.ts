@@ -42,8 +42,12 @@ export class Log {
     this.#timeline = timeline;
   }
 
+  get sources(): LogSource[] {
+    return [...this.#feeds.keys()];
+  }
+
   get countedSources(): LogSource[] {
-    return [...this.#feeds.keys()].filter(({ counted }) => counted);
+    return this.sources.filter(({ counted }) => counted);
   }
 
   attach(name: string, feed: LogFeed): LogSource {

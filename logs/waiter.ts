@@ -65,7 +65,7 @@ export class Waiter {
       const error = overdue();
       if (await ready()) return;
       if (error) throw error;
-      if (this.#abandoned) throw new Error('the scenario has ended');
+      if (this.#abandoned) throw Object.assign(new Error('the run has ended'), { name: 'AbandonedError' });
       await realTime.sleep(POLL_MS);
     }
   }

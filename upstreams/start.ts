@@ -1,14 +1,33 @@
 // Starts an upstream from a script, or from a file that holds one.
 import { dirname, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type * as v from 'valibot';
 import { InputError, type InputPath } from '../input/input-error.ts';
-import { isRecord } from '../input/validate.ts';
+import { isRecord, validate } from '../input/validate.ts';
+import { Waiter } from '../logs/waiter.ts';
+import { scriptSchema } from './script/schema.ts';
 import { ScriptedUpstream, type UpstreamOptions } from './upstream.ts';
 import { PortError } from './wire/listener.ts';
+import { ignore } from './wire/wire.ts';
 
 export async function startFrom(source: unknown, options: UpstreamOptions): Promise<ScriptedUpstream> {
   if (typeof source !== 'string' && !(source instanceof URL)) return ScriptedUpstream.start(source, options);
   const path = source instanceof URL ? fileURLToPath(source) : resolve(options.folder, source);
+  return useFile(path, (script) => ScriptedUpstream.start(script, { ...options, folder: dirname(path) }));
+}
+
+/** A file's script, to be changed before it is started. It is started once as it is, so that a mistake gets its line. */
+export function loadScriptFile(file: string): Promise<{ script: v.InferOutput<typeof scriptSchema>; folder: string }> {
+  const path = resolve(file);
+  const folder = dirname(path);
+  return useFile(path, async (script) => {
+    const options = { folder, seed: 0, waiter: new Waiter(0), onUnscripted: ignore, onScriptError: ignore };
+    (await ScriptedUpstream.start(script, options)).close();
+    return { script: validate(scriptSchema, script), folder };
+  });
+}
+
+async function useFile<T>(path: string, use: (script: unknown) => Promise<T>): Promise<T> {
   const { readDataFile } = await import('../input/data-file.ts');
   const shown = relative('.', path);
   const file = await readDataFile(shown.startsWith('..') || shown === '' ? path : shown, isText);
@@ -17,7 +36,7 @@ export async function startFrom(source: unknown, options: UpstreamOptions): Prom
     ? Object.fromEntries(Object.entries(file.value).filter(([key]) => !/^(\$schema$|x-)/i.test(key)))
     : file.value;
   try {
-    return await ScriptedUpstream.start(script, { ...options, folder: dirname(path) });
+    return await use(script);
   } catch (error) {
     throw error instanceof InputError && !(error instanceof PortError) ? file.locate(error) : error;
   }

@@ -18,13 +18,15 @@ export type Values<Table extends Flags> = {
   [Name in keyof Table]: Table[Name] extends Flag<infer Value> ? Value : never;
 };
 
+export type TypedFlag = [name: string, value?: string];
+
 export interface Command<Table extends Flags = Flags> {
   usage: string;
   about: string;
   example: string;
   flags: Table;
   /** Resolves to the exit code. */
-  run(positionals: string[], values: Values<Table>, signal: AbortSignal): Promise<number>;
+  run(positionals: string[], values: Values<Table>, signal: AbortSignal, typed: TypedFlag[]): Promise<number>;
 }
 
 export function defineCommand<Table extends Flags>(command: Command<Table>): Command {
@@ -73,7 +75,8 @@ export async function runCommand(command: Command, args: string[], signal: Abort
     name,
     validate(schema, values[name], `--${name}`),
   ]);
-  return command.run(positionals, Object.fromEntries(checked) as Values<Flags>, signal);
+  const typed = tokens.flatMap((token): TypedFlag[] => (token.kind === 'option' ? [[token.name, token.value]] : []));
+  return command.run(positionals, Object.fromEntries(checked) as Values<Flags>, signal, typed);
 }
 
 function helpOf({ usage, about, example, flags }: Command): string {

@@ -11,8 +11,12 @@ if (cache?.directory) process.env.NODE_COMPILE_CACHE ??= cache.directory;
 const COMMANDS = new Map<string, () => Promise<{ default: Command }>>([
   ['run', () => import('./run.ts')],
   ['serve', () => import('./serve.ts')],
+  ['sweep', () => import('./sweep.ts')],
   ['list', () => import('./list.ts')],
 ]);
+
+/** Their messages say all that a user needs. Any other error is a bug here, and gets its stack. */
+const PLAIN_ERRORS = ['InputError', 'FindingError', 'DeadlineError', 'AbandonedError'];
 
 const interruption = new AbortController();
 setMaxListeners(0, interruption.signal);
@@ -29,11 +33,7 @@ process.on('SIGTERM', () => interrupt(143));
 // A reader that has seen enough, as `head` does, changes neither the run nor its exit code.
 process.stdout.on('error', () => {});
 
-const [{ runCommand }, { InputError }, { visible }] = await Promise.all([
-  import('./flags.ts'),
-  import('../../input/input-error.ts'),
-  import('../report/text.ts'),
-]);
+const [{ runCommand }, { visible }] = await Promise.all([import('./flags.ts'), import('../report/text.ts')]);
 try {
   const [first = '', ...rest] = process.argv.slice(2);
   const load = COMMANDS.get(first) ?? (() => import('./run.ts'));
@@ -42,7 +42,9 @@ try {
   process.exitCode = interruptedCode ?? code;
 } catch (error) {
   console.error(
-    error instanceof InputError ? error.message.replaceAll(/^.+$/gm, (line) => `soak: ${visible(line)}`) : error,
+    error instanceof Error && PLAIN_ERRORS.includes(error.name)
+      ? error.message.replaceAll(/^.+$/gm, (line) => `soak: ${visible(line)}`)
+      : error,
   );
   process.exitCode = interruptedCode ?? 2;
 }

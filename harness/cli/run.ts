@@ -12,7 +12,7 @@ export default defineCommand({
   about:
     'Runs scenarios, each in a process of its own. With none named, it runs every *.soak.ts under this folder.\n' +
     'It exits 0 for pass and known, 1 for fail, and 2 for vacuous and error.\n' +
-    'Other commands: soak list, soak serve.',
+    'Other commands: soak list, soak serve, soak sweep.',
   example: 'soak --bundled SOAK-4 --cycles 20',
   flags: {
     clock: {
@@ -27,12 +27,12 @@ export default defineCommand({
   run: (selectors, flags, signal) =>
     runForVerdict('run', flags, signal, async () => {
       const { seed, clock, cycles, bundled, 'node-arg': nodeArgs } = flags;
-      const replayOf = (target: string): string =>
+      const replayOf = (target: string, onlyCase = flags.case): string =>
         formatCommand([
           'soak',
           target,
           ...(bundled ? ['--bundled'] : []),
-          ...Object.entries({ seed, clock, cycles }).flatMap(([name, value]) =>
+          ...Object.entries({ seed, clock, cycles, case: onlyCase }).flatMap(([name, value]) =>
             value === undefined ? [] : [`--${name}`, String(value)],
           ),
           ...nodeArgs.map((arg) => `--node-arg=${arg}`),
@@ -41,8 +41,9 @@ export default defineCommand({
       return [
         ...unloadable.map((broken) => unloadableTask(broken, replayOf(relative('.', broken.file)))),
         ...scenarios.map((scenario) => {
-          const replay = replayOf(byPath.has(scenario) ? relative('.', scenario.file) : scenario.id);
-          return scenarioTask(scenario, { seed, clock, cycles, nodeArgs, replay });
+          const target = byPath.has(scenario) ? relative('.', scenario.file) : scenario.id;
+          const replay = (failedCase?: string): string => replayOf(target, failedCase);
+          return scenarioTask(scenario, { seed, clock, cycles, onlyCase: flags.case, nodeArgs, replay });
         }),
       ];
     }),

@@ -15,6 +15,7 @@ const REPORTER_NAMES = Object.keys(REPORTERS) as ReporterName[];
 
 export const verdictFlags = {
   seed: seedFlag,
+  case: { takes: 'ID', help: 'run only this case, as a failure names it', schema: v.optional(v.string()) },
   jobs: {
     takes: 'N',
     help: 'how many run at once; by default one for each core',
@@ -54,7 +55,7 @@ export async function runForVerdict(
   };
   save();
 
-  const [tasks, reporter] = await Promise.all([plan(), REPORTERS[reporterName]()]).catch((error: unknown) => {
+  const [tasks, reporter] = await Promise.all([plan(), REPORTERS[reporterName](command)]).catch((error: unknown) => {
     record.error = messageOf(error);
     save();
     throw error;

@@ -1,17 +1,23 @@
 // The calls that a scenario makes to one served subject.
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import { InputError } from '../../input/input-error.ts';
 import { contains } from '../../input/validate.ts';
 import { preview } from '../../logs/timeline.ts';
 import type { Services } from '../run/services.ts';
 import type { Call, Reply } from './call.ts';
+import { dial, loadTransport } from './dial.ts';
 import { Double } from './double.ts';
 import { describeCut, planCall, wayToCut, type ClientProtocol } from './plan.ts';
 import type { Transport } from './transport.ts';
 
 /** Long enough for the kernel's buffers to take whatever they still can. */
 const BLOCKED_LOOKS = 10;
+const MOST_LINGERING = 50;
+
+interface Address {
+  port: number;
+  protocol: ClientProtocol;
+  isRemote: boolean;
+}
 
 export interface OpenCall {
   number: number;
@@ -20,23 +26,23 @@ export interface OpenCall {
 
 export class Calls {
   readonly #services: Services;
-  readonly #protocol: ClientProtocol;
+  readonly #address: Address;
   readonly #transport: Transport;
-  readonly #port: number;
+  #isDisposed = false;
+  /** Calls that are over, but whose connections may still be open. */
+  readonly #lingering: OpenCall[] = [];
   readonly #open = new Set<OpenCall>();
   /** Each call has a connection of its own, so its port identifies it and the request needs no marker. */
   readonly #byPort = new Map<number | undefined, OpenCall>();
 
-  private constructor(services: Services, protocol: ClientProtocol, transport: Transport, port: number) {
+  private constructor(services: Services, address: Address, transport: Transport) {
     this.#services = services;
-    this.#protocol = protocol;
+    this.#address = address;
     this.#transport = transport;
-    this.#port = port;
   }
 
-  static async to(port: number, protocol: ClientProtocol, services: Services): Promise<Calls> {
-    const { transport } = await (protocol === 'h2c' ? import('./h2c-transport.ts') : import('./http1-transport.ts'));
-    return new Calls(services, protocol, transport, port);
+  static async to(address: Address, services: Services): Promise<Calls> {
+    return new Calls(services, address, await loadTransport(address.protocol));
   }
 
   from(remotePort: number | undefined): OpenCall | undefined {
@@ -54,7 +60,8 @@ export class Calls {
   }
 
   dispose(): void {
-    for (const { double } of this.#open) double.dispose();
+    this.#isDisposed = true;
+    for (const { double } of [...this.#open, ...this.#lingering]) double.dispose();
   }
 
   call(request: unknown, options: unknown): Promise<Reply> {
@@ -87,13 +94,14 @@ export class Calls {
         ),
       cut: (by) =>
         ledger.track(async () => {
-          const way = by === undefined ? double.plan.by : wayToCut(this.#protocol, by);
-          if (!double.response) await until('to reach the handler', () => double.response ?? double.ended);
+          const way = by === undefined ? double.plan.by : wayToCut(this.#address.protocol, by);
+          if (!double.hasArrived) await until('to reach the handler', () => double.hasArrived || double.ended);
           double.cutNow(way);
           return this.#reply(call);
         }),
       blocked: () =>
         ledger.track(() => {
+          if (this.#address.isRemote) throw new InputError('blocked() cannot see the writes of another process');
           let looks = 0;
           let drains = 0;
           return until('to block its handler', () => {
@@ -109,9 +117,10 @@ export class Calls {
 
   #begin(request: unknown, options: unknown): OpenCall {
     const { ledger, timeline, clock, referee, waiter } = this.#services;
-    const plan = planCall(this.#protocol, request, options);
+    const plan = planCall(this.#address.protocol, request, options);
     const number = this.#services.nextCallNumber();
     const double = new Double(plan, {
+      isRemote: this.#address.isRemote,
       tell: (text) => timeline.record('client', text, number),
       note: (text) => ledger.note(text),
       onError: (error) => ledger.enterError(error),
@@ -125,15 +134,17 @@ export class Calls {
 
     void ledger.watch(async () => {
       await referee.ready();
-      const socket = connect({ port: this.#port, host: '127.0.0.1', noDelay: true });
-      await waiter.within(`${describe(call)} to connect`, once(socket, 'connect'));
-      const { localPort } = socket.on('error', () => {});
-      this.#byPort.set(localPort, call);
-      double.send(this.#transport, socket, `http://127.0.0.1:${this.#port}`);
+      let localPort: number | undefined;
+      const dialling = dial(double, this.#transport, this.#address.port, (port) =>
+        this.#byPort.set((localPort = port), call),
+      );
+      await waiter.within(`${describe(call)} to connect`, dialling);
       await double.over;
       if (this.#byPort.get(localPort) === call) this.#byPort.delete(localPort);
       this.#open.delete(call);
-      if (double.unreached) throw double.unreached;
+      if (this.#address.isRemote && this.#lingering.push(call) > MOST_LINGERING)
+        this.#lingering.shift()?.double.dispose();
+      if (double.unreached && !this.#isDisposed) throw double.unreached;
     });
     return call;
   }

@@ -2,6 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
 import { mismatch, vacuous } from '../../assertions/verdict.ts';
+import { realTime } from '../../logs/real-time.ts';
 import { plural } from '../../logs/timeline.ts';
 import { EnvelopeReader } from '../../upstreams/codecs/envelope.ts';
 import type { CutBy, Reply, Write } from './call.ts';
@@ -12,13 +13,18 @@ import { wasEnded, type NodeResponse } from './write-tap.ts';
 /** A handler that writes without end fails here, not when memory runs out. */
 const MOST_BYTES = 256 * 1024 * 1024;
 const MOST_WRITES = 1_000_000;
+/** Nothing tells when another process has read a request, and a reset could discard it. */
+const REQUEST_TRAVEL_MS = 10;
+const CANCEL_LINGER_MS = 10_000;
 
-export interface DoubleEvents {
+export interface DoubleSetting {
+  /** The handler is in another process, so each piece of the body that arrives stands for a write. */
+  isRemote: boolean;
   tell(text: string): void;
-  note(text: string): void;
-  onError(error: Error): void;
+  note?(text: string): void;
+  onError?(error: Error): void;
   /** Stops the virtual clock until the returned function is called. */
-  pauseClock(): () => void;
+  pauseClock?(): () => void;
 }
 
 export class Double implements ResponseListener {
@@ -30,7 +36,7 @@ export class Double implements ResponseListener {
   /** The server's side of the call, once the request has reached it. */
   response: NodeResponse | undefined;
   ended: Reply['ended'] | undefined;
-  readonly #events: DoubleEvents;
+  readonly #setting: DoubleSetting;
   readonly #chunks: Buffer[] = [];
   #socket: Socket | undefined;
   #inFlight: InFlight | undefined;
@@ -49,25 +55,36 @@ export class Double implements ResponseListener {
   /** Resolves when the client has finished and the server has seen it. */
   readonly over = new Promise<void>((resolve) => (this.#resolveOver = resolve));
 
-  constructor(plan: Plan, events: DoubleEvents) {
+  constructor(plan: Plan, setting: DoubleSetting) {
     this.plan = plan;
-    this.#events = events;
+    this.#setting = setting;
   }
 
   get isOver(): boolean {
     return this.ended !== undefined && (this.#serverIsDone || !this.response);
   }
 
+  /** Whether the request has reached the handler, as far as can be known. */
+  get hasArrived(): boolean {
+    return this.#setting.isRemote ? this.#socket !== undefined : this.response !== undefined;
+  }
+
   get progress(): string {
-    if (!this.response) return 'its request has not reached the handler';
+    if (!this.hasArrived) return 'its request has not reached the handler';
     if (this.ended) return `the client's side is ${this.ended}, but the server's response has not closed`;
     const got = this.#head ? `status ${this.#head.status} and ${plural(this.receivedBytes, 'byte')}` : 'no headers';
     return `the client has ${got}, from ${plural(this.writes.length, 'write')}${this.isStopped ? ', and is not reading' : ''}`;
   }
 
   send(transport: Transport, socket: Socket, origin: string): void {
+    if (this.ended) return void socket.destroy();
     this.#socket = socket;
     this.#inFlight = transport(socket, origin, this.plan.request, this);
+    if (!this.#setting.isRemote || this.plan.cut !== 'before-headers') return;
+    realTime.setTimeout(
+      () => this.ended ?? this.#arm({ atByte: 0, by: this.plan.by, needsHead: false }),
+      REQUEST_TRAVEL_MS,
+    );
   }
 
   /** Called before the handler is. */
@@ -89,7 +106,7 @@ export class Double implements ResponseListener {
     this.#writtenBytes += bytes.length;
     if (this.#writtenBytes > MOST_BYTES || this.writes.length >= MOST_WRITES) {
       const limit = `${MOST_BYTES / 2 ** 20} MiB or ${MOST_WRITES} writes`;
-      this.#events.onError(mismatch('the response is larger than the double keeps', `at most ${limit}`, 'more'));
+      this.#setting.onError?.(mismatch('the response is larger than the double keeps', `at most ${limit}`, 'more'));
       return afterCut;
     }
     const write = { number: this.writes.length + 1, text: bytes.toString(), accepted, afterCut };
@@ -119,36 +136,33 @@ export class Double implements ResponseListener {
     this.#hasStopped = true;
     if (!this.isStopped) return;
     this.isStopped = false;
-    this.#events.tell('reads again');
+    this.#setting.tell('reads again');
     this.#inFlight?.resume();
   }
 
   onHead(status: number, headers: IncomingHttpHeaders): void {
-    if (this.ended || this.plan.cut === 'before-headers') return;
+    if (this.ended || (this.plan.cut === 'before-headers' && this.#cut)) return;
     this.#head = { status, headers };
-    this.#events.tell(`gets status ${status}`);
+    this.#setting.tell(`gets status ${status}`);
     this.#leaveIfDue();
   }
 
   onData(chunk: Buffer): void {
     if (this.ended) return;
+    if (this.#setting.isRemote) this.onWrite(chunk, true);
     const wanted = chunk.subarray(0, (this.#cut?.atByte ?? Infinity) - this.receivedBytes);
     this.#chunks.push(Buffer.from(wanted));
     this.receivedBytes += wanted.length;
     this.#leaveIfDue();
     if (!this.ended && !this.#hasStopped && this.receivedBytes >= (this.#stopAtByte ?? Infinity)) {
       this.isStopped = this.#hasStopped = true;
-      this.#events.tell('stops reading');
+      this.#setting.tell('stops reading');
       this.#inFlight?.pause();
     }
   }
 
   onComplete(trailers: IncomingHttpHeaders): void {
     if (this.ended) return;
-    // Node's client shows a RST_STREAM with NO_ERROR as a clean end.
-    if (this.response && 'stream' in this.response && !wasEnded(this.response)) {
-      return this.onBroken(new Error('the stream was reset'));
-    }
     this.#trailers = trailers;
     this.#end('complete', 'has the whole response');
   }
@@ -198,6 +212,7 @@ export class Double implements ResponseListener {
   }
 
   dispose(): void {
+    this.ended ??= 'broken';
     this.#resumeClock?.();
     this.#inFlight?.dispose();
     this.#socket?.destroy();
@@ -206,7 +221,7 @@ export class Double implements ResponseListener {
   #arm(cut: { atByte: number; by: CutBy; needsHead: boolean }): void {
     this.#cut = cut;
     // The cut takes a few turns of the event loop to reach the server. No timer of the handler's should win that race.
-    this.#resumeClock = this.#events.pauseClock();
+    this.#resumeClock = this.#setting.pauseClock?.();
     queueMicrotask(() => this.#leaveIfDue());
   }
 
@@ -218,7 +233,7 @@ export class Double implements ResponseListener {
 
   #end(ended: Reply['ended'], text: string): void {
     this.ended = ended;
-    this.#events.tell(text);
+    this.#setting.tell(text);
     if (ended === 'cut') this.#leave();
     else if (ended === 'broken') this.dispose();
     this.#finishIfOver();
@@ -228,6 +243,8 @@ export class Double implements ResponseListener {
     const by = this.#cut?.by;
     if (by === 'cancel') return this.#inFlight?.cancel?.();
     if (by === 'reset') return void this.#socket?.resetAndDestroy();
+    // Another process may take a half-closed connection for one that still reads.
+    if (this.#setting.isRemote) return void this.#socket?.destroy();
     // Closing with unread bytes would make the kernel send a reset, so the rest is read and dropped.
     this.#socket?.end();
     if (this.isStopped) this.#inFlight?.resume();
@@ -236,11 +253,14 @@ export class Double implements ResponseListener {
   #finishIfOver(): void {
     if (!this.isOver) return;
     if (this.ended === 'cut' && this.#endedUnaware) {
-      this.#events.note(
+      this.#setting.note?.(
         'a handler ended its response before the cut reached it, so it may never have seen the client go',
       );
     }
-    this.dispose();
+    // A cancel is still on its way to another process, and the connection must outlast it.
+    if (this.#setting.isRemote && this.#cut?.by === 'cancel')
+      realTime.setTimeout(() => this.dispose(), CANCEL_LINGER_MS).unref();
+    else this.dispose();
     this.#resolveOver();
   }
 }

@@ -1,17 +1,18 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { connect, constants, type ClientHttp2Stream } from 'node:http2';
+import { connect } from 'node:http2';
 import http2wrapper from 'http2-wrapper';
+import { watchForEnd } from './end-watch.ts';
 import type { Transport } from './transport.ts';
 
 export const transport: Transport = (socket, origin, { method, path, headers, body }, listener) => {
-  const session = connect(origin, { createConnection: () => socket });
+  let hasEnded = false;
+  const session = connect(origin, { createConnection: () => watchForEnd(socket, () => (hasEnded = true)) });
   session.on('error', (error: Error) => listener.onBroken(error));
 
-  // http2-wrapper neither cancels with a code nor tells a reset from an end, so its stream is watched directly.
-  let stream: ClientHttp2Stream | undefined;
+  // http2-wrapper has no way to cancel with a code.
   const cancellation = new AbortController();
   const open = session.request.bind(session);
-  session.request = (all, options) => (stream = open(all, { ...options, signal: cancellation.signal }));
+  session.request = (all, options) => open(all, { ...options, signal: cancellation.signal });
 
   // It takes an http: URL only with a session of the caller's.
   const outgoing = http2wrapper.request(origin, { method, path, headers, h2session: session });
@@ -24,13 +25,13 @@ export const transport: Transport = (socket, origin, { method, path, headers, bo
     response.on('data', (chunk: Buffer) => listener.onData(chunk));
     if (paused) response.pause();
     response.on('end', () => {
-      const code = stream?.rstCode ?? constants.NGHTTP2_NO_ERROR;
-      if (code === constants.NGHTTP2_NO_ERROR) listener.onComplete(response.trailers);
-      else listener.onBroken(new Error(`the stream was reset with code ${code}`));
+      if (hasEnded) listener.onComplete(response.trailers);
+      else listener.onBroken(new Error('the stream was reset, or its connection lost'));
     });
     response.on('aborted', () => listener.onBroken(new Error('the stream was broken off')));
   });
-  outgoing.end(body);
+  if (body && !Buffer.isBuffer(body)) body.pipe(outgoing);
+  else outgoing.end(body);
   return {
     pause: () => {
       paused = true;

@@ -1,4 +1,5 @@
 // Checks a scenario's request and options, and turns them into what the client will do.
+import type { Readable } from 'node:stream';
 import * as v from 'valibot';
 import { durationMs } from '../../input/duration.ts';
 import { InputError } from '../../input/input-error.ts';
@@ -12,7 +13,7 @@ export interface Outgoing {
   method: string;
   path: string;
   headers: Record<string, string>;
-  body: Buffer | undefined;
+  body: Buffer | Readable | undefined;
 }
 
 export interface Plan {

@@ -16,8 +16,9 @@ const COLOURS: Record<Verdict, Style> = {
   error: 'magenta',
 };
 const SHOWN_EVENTS = 30;
+const SHOWN_LINES = 20;
 
-function paint(style: Style, text: string): string {
+export function paint(style: Style, text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }
 
@@ -48,31 +49,40 @@ export function prettyReporter(): Reporter {
         const neverRan = durationMs === 0 && !record.complete && findings.every(({ at }) => !at);
         return verdict !== 'pass' && verdict !== 'known' && !neverRan;
       });
-      return lines([...failures.flatMap(describeFailure), '', summary(record)]);
+      return lines([...failures.flatMap((failure) => describeFailure(failure)), '', summary(record)]);
     },
   };
 }
 
-function describeFailure({ id, verdict, title, findings, timeline = [], replay }: Result): string[] {
-  const events = timeline.slice(-SHOWN_EVENTS).map((event) => paint('dim', `  ${formatEvent(event)}`));
+export function describeFailure(
+  { id, verdict, title, findings, timeline = [], log = [], replay }: Result,
+  preface: string[] = [],
+  shownEvents = SHOWN_EVENTS,
+): string[] {
+  const events = timeline.slice(-shownEvents).map((event) => paint('dim', `  ${formatEvent(event)}`));
   // In this project's checkout, and in one that copies its script, the command is not on the PATH.
   const command = process.env.npm_lifecycle_event === 'soak' ? replay.replace(/^soak/, 'npm run soak --') : replay;
   return [
     '',
     `${paint(COLOURS[verdict], verdict)}  ${paint('bold', visible(id))}  ${visible(title ?? '')}`.trimEnd(),
+    ...preface,
     ...findings.flatMap(describeFinding),
+    ...(log.length > 0
+      ? ['', "  The subject's last output:", ...log.slice(-SHOWN_LINES).map((line) => `    ${visible(line)}`)]
+      : []),
     ...(events.length > 0 ? ['', '  The end of the timeline:', ...events] : []),
     '',
     `  Replay: ${visible(command)}`,
   ];
 }
 
-function describeFinding({ message, expected, actual, at = [], cycle }: Finding): string[] {
+function describeFinding({ message, expected, actual, at = [], cycle, case: id }: Finding): string[] {
+  const place = [cycle && `cycle ${cycle}`, id && `case ${id}`].filter(Boolean).join(', ');
   const field = (label: string, value: string | undefined): string[] =>
     value?.split('\n').map((line, index) => `    ${(index === 0 ? label : '').padEnd(10)}${visible(line)}`) ?? [];
   return [
     '',
-    ...`${cycle === undefined ? '' : `In cycle ${cycle}: `}${message}`.split('\n').map((line) => `  ${visible(line)}`),
+    ...`${place && `In ${place}: `}${message}`.split('\n').map((line) => `  ${visible(line)}`),
     ...field('expected', expected),
     ...field('actual', actual),
     ...at.flatMap(({ file, line, text }, index) =>
@@ -81,7 +91,7 @@ function describeFinding({ message, expected, actual, at = [], cycle }: Finding)
   ];
 }
 
-function summary({ results, verdict, complete, durationMs, seed }: RunRecord): string {
+export function summary({ results, verdict, complete, durationMs, seed }: RunRecord): string {
   const counts = Object.keys(COLOURS).flatMap((name) => {
     const count = results.filter((result) => result.verdict === name).length;
     return count > 0 ? [`${count} ${name}`] : [];
@@ -90,6 +100,6 @@ function summary({ results, verdict, complete, durationMs, seed }: RunRecord): s
   return `${outcome} in ${formatDuration(durationMs)}, seed ${seed}`;
 }
 
-function lines(all: string[]): string {
+export function lines(all: string[]): string {
   return all.map((line) => `${line}\n`).join('');
 }

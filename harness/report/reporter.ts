@@ -10,7 +10,10 @@ export interface Reporter {
 }
 
 export const REPORTERS = {
-  pretty: async (): Promise<Reporter> => (await import('./pretty.ts')).prettyReporter(),
+  pretty: async (command: string): Promise<Reporter> =>
+    command === 'sweep'
+      ? (await import('./pretty-sweep.ts')).prettySweepReporter()
+      : (await import('./pretty.ts')).prettyReporter(),
   tap: async (): Promise<Reporter> => (await import('./tap.ts')).tapReporter(),
 };
 

@@ -8,6 +8,8 @@ export interface Evidence {
   checks: number;
   /** How many cycles ended. */
   cycles: number;
+  /** How many cases ended, if it explored any. */
+  cases?: number;
   findings: Finding[];
   /** Worth a look, but no reason to fail. */
   notes: string[];
@@ -27,6 +29,14 @@ export interface Result extends Evidence {
   replay: string;
   /** Why it is expected to fail. */
   known?: string;
+  /** The invariants that a sweep's case broke. */
+  broke?: string[];
+  /** Cases with one cause share this. */
+  cause?: string;
+  /** Whether it happened again on a fresh subject, if that was tried. */
+  confirmed?: boolean;
+  /** The subject's last lines of output. */
+  log?: string[];
 }
 
 export interface RunRecord {
@@ -70,6 +80,7 @@ export function addEvidence(earlier: Evidence, later: Evidence): Evidence {
   return {
     checks: earlier.checks + later.checks,
     cycles: earlier.cycles + later.cycles,
+    cases: (earlier.cases ?? 0) + (later.cases ?? 0) || undefined,
     findings: [...earlier.findings, ...later.findings],
     notes: [...new Set([...earlier.notes, ...later.notes])],
     controls: [...controls.values()],

@@ -34,7 +34,10 @@ function point(result: Result, number: number): string {
     duration_ms: durationMs,
     checks,
     cycles,
+    cases: result.cases,
     clock,
+    broke: result.broke?.length ? result.broke : undefined,
+    log: result.log,
     notes: notes.length > 0 ? notes : undefined,
     ...(findings.length > 0 && { findings, timeline: timeline?.map((event) => formatEvent(event).trim()), replay }),
   };

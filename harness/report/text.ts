@@ -14,8 +14,13 @@ export function formatEvent({ atMs, actor, text, call, times }: TimelineEvent): 
   return `${atMs.toFixed(1).padStart(9)} ms  ${who.padEnd(14)} ${visible(text)}${times ? `  (${times} times)` : ''}`;
 }
 
-export function formatCounts({ checks, cycles, clock }: Result): string {
-  const parts = [plural(checks, 'check'), cycles > 0 && plural(cycles, 'cycle'), clock && `${clock} clock`];
+export function formatCounts({ checks, cycles, cases, clock }: Result): string {
+  const parts = [
+    plural(checks, 'check'),
+    cycles > 0 && plural(cycles, 'cycle'),
+    cases && plural(cases, 'case'),
+    clock && `${clock} clock`,
+  ];
   return parts.filter(Boolean).join(', ');
 }
 

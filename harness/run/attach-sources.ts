@@ -39,14 +39,15 @@ function readerOf(source: unknown, waiter: Waiter): Reader {
   return isRegistry(source) ? registryReader(source) : objectReader(() => source);
 }
 
-/** The console is watched from the start, so naming it only makes its lines count. */
+/** The console and a child's output are watched from the start, so naming one only makes its lines count. */
 export function attachLogs(given: unknown, options: unknown, log: Log, consoleSource: LogSource, scope: Scope): void {
   const settings = validate(logsOptions, options ?? {}, 'run.logs');
   log.drain();
-  const source = given === 'console' ? consoleSource : open(given, log);
+  const watched = given === 'console' ? consoleSource : log.sources.find((each) => each === given);
+  const source = watched ?? open(given, log);
   const { lines, counted, background } = source;
   Object.assign(source, settings, { counted: true });
-  scope.defer(() => (source === consoleSource ? Object.assign(source, { counted, background }) : source.close()));
+  scope.defer(() => (watched ? Object.assign(source, { counted, background }) : source.close()));
   scope.judge(() => {
     log.drain();
     if (source.lines === lines) throw vacuous(`${source.name} was silent, so nothing that rests on the log was proved`);
@@ -58,6 +59,7 @@ function open(given: unknown, log: Log): LogSource {
     return log.attach('the log stream', streamFeed(given as unknown as NodeJS.ReadableStream));
   }
   const file = isRecord(given) && given.file instanceof URL ? fileURLToPath(given.file) : isRecord(given) && given.file;
-  if (typeof file !== 'string') throw new InputError("run.logs: expected 'console', a readable stream or { file }");
+  if (typeof file !== 'string')
+    throw new InputError("run.logs: expected 'console', a readable stream, { file } or a child's output");
   return log.attach(`the log file ${file}`, fileFeed(file));
 }

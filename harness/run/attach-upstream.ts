@@ -21,7 +21,11 @@ export interface UpstreamPlace {
   site: CallSite;
 }
 
-export async function attachUpstream(script: unknown, services: Services, place: UpstreamPlace): Promise<Upstream> {
+export async function attachUpstream(
+  script: unknown,
+  services: Services,
+  place: UpstreamPlace,
+): Promise<{ face: Upstream; scripted: ScriptedUpstream }> {
   const { ledger, timeline, referee, waiter } = services;
   const { name, folder, seed, scope, site } = place;
   const upstream = await startFrom(script, {
@@ -42,9 +46,11 @@ export async function attachUpstream(script: unknown, services: Services, place:
   scope.defer(referee.counters.add({ name, read: () => familiesOf(upstream) }));
   scope.defer(referee.quiet.require(() => whatIsBusy(player, name)));
   const fixedHolds = new Set(player.holds.all.keys());
+  /** Those that the scenario expects of computed steps. */
+  const namedHolds = new Set<string>();
   scope.judge(() => {
     const computedHolds = [...player.holds.all].filter(
-      ([hold, { arrivals }]) => arrivals === 0 && !fixedHolds.has(hold),
+      ([hold, { arrivals }]) => arrivals === 0 && namedHolds.has(hold),
     );
     const [first] = [
       ...player.routes.flatMap((route) => route.unreachedFaults),
@@ -67,7 +73,7 @@ export async function attachUpstream(script: unknown, services: Services, place:
         labels: route === undefined ? {} : { route: upstream.routeName(route) },
       }),
     );
-  return {
+  const face: Upstream = {
     url: upstream.url,
     address: `127.0.0.1:${listener.port}`,
     port: listener.port,
@@ -85,6 +91,7 @@ export async function attachUpstream(script: unknown, services: Services, place:
     },
     hold: (holdName): Hold => {
       const gate = ledger.attempt(() => upstream.hold(holdName));
+      if (!fixedHolds.has(holdName)) namedHolds.add(holdName);
       return {
         get parked() {
           return gate.parked;
@@ -96,6 +103,7 @@ export async function attachUpstream(script: unknown, services: Services, place:
       };
     },
   };
+  return { face, scripted: upstream };
 }
 
 /** The first free one of `upstream`, `upstream2` and so on, unless the script has a name. */

@@ -23,7 +23,7 @@ export class Cycles {
   readonly #range: CycleRange;
   readonly #judgeSideEffects: () => void;
   readonly #outer: Scope;
-  #inner: Scope | undefined;
+  readonly #inner: Scope[] = [];
   #isRunning = false;
 
   constructor(services: Services, range: CycleRange, judgeSideEffects: () => void) {
@@ -34,11 +34,12 @@ export class Cycles {
   }
 
   get scope(): Scope {
-    return this.#inner ?? this.#outer;
+    return this.#inner.at(-1) ?? this.#outer;
   }
 
   run(body: unknown, options: unknown = {}): Promise<number> {
-    const running = this.#services.ledger.watch(async () => {
+    const { ledger } = this.#services;
+    const running = ledger.watch(async () => {
       if (this.#isRunning) throw new InputError('run.cycles() is running already; await it before the next');
       const runBody = validate(callback<(cycle: number) => unknown>(), body, 'run.cycles');
       const { reset } = validate(optionsSchema, options, 'run.cycles');
@@ -46,38 +47,47 @@ export class Cycles {
       this.#isRunning = true;
       for (let cycle = first; cycle < first + count; cycle++) {
         if (reset && cycle > first) await this.#services.referee.counters.across(reset);
-        await this.#runOne(cycle, runBody);
+        ledger.cycle = cycle;
+        await this.apart(`cycle ${cycle}`, () => runBody(cycle));
+        ledger.cycle = undefined;
+        this.completed++;
       }
       this.#isRunning = false;
       return count;
     });
-    this.finished = running;
-    return running;
+    return this.follow(running);
+  }
+
+  /** The scenario does not end before this has. */
+  follow<T>(work: Promise<T>): Promise<T> {
+    this.finished = Promise.all([this.finished, work]);
+    this.finished.catch(() => {});
+    return work;
   }
 
   async close(): Promise<void> {
-    await this.#inner?.close();
-    await this.#outer.close();
+    for (const scope of [this.#outer, ...this.#inner].reverse()) await scope.close();
   }
 
-  async #runOne(cycle: number, body: (cycle: number) => unknown): Promise<void> {
+  /** Runs a cycle or a case in a scope of its own, then judges and ends what it began. */
+  async apart<T>(title: string, body: () => T): Promise<Awaited<T>> {
     const { ledger, referee, timeline, waiter } = this.#services;
     const scope = new Scope(ledger, waiter);
-    this.#inner = scope;
+    ledger.depth = this.#inner.push(scope);
     this.stage++;
-    ledger.cycle = cycle;
-    timeline.record('scenario', `cycle ${cycle}`);
+    timeline.record('scenario', title);
 
-    await body(cycle);
-    await referee.endCycle();
+    const result = await body();
+    await referee.endScope();
     this.#judgeSideEffects();
     scope.askJudges();
     ledger.stopIfHalted();
     await scope.close();
     ledger.stopIfHalted();
 
-    this.#inner = ledger.cycle = undefined;
+    this.#inner.pop();
+    ledger.depth--;
     this.stage++;
-    this.completed++;
+    return result;
   }
 }

@@ -2,7 +2,7 @@
 import type { Ledger } from '../../assertions/ledger.ts';
 import { Referee } from '../../assertions/referee.ts';
 import { FindingError, vacuous } from '../../assertions/verdict.ts';
-import { messageOf } from '../../input/input-error.ts';
+import { InputError, messageOf } from '../../input/input-error.ts';
 import { consoleFeed, warningFeed } from '../../logs/log-feed.ts';
 import { Log } from '../../logs/log.ts';
 import type { Timeline } from '../../logs/timeline.ts';
@@ -23,6 +23,8 @@ export interface Host {
   file: string;
   seed: number;
   range: CycleRange;
+  /** The one case that --case names. */
+  onlyCase?: string;
   timeline: Timeline;
   ledger: Ledger;
   loader: Loader;
@@ -35,7 +37,7 @@ export interface Host {
 }
 
 export async function execute(scenario: Scenario, settings: Settings, host: Host): Promise<Evidence> {
-  const { timeline, ledger, file, seed, loader, range } = host;
+  const { timeline, ledger, file, seed, loader, range, onlyCase } = host;
   const waiter = new Waiter(settings.deadline);
   const log = new Log(timeline);
   const referee = new Referee({ ledger, log, timeline, waiter, quietMs: settings.quiet });
@@ -51,7 +53,7 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
   };
   const cycles = new Cycles(services, range, judgeSideEffects);
   const randomName = `${scenario.id}/${range.first}`;
-  const run = createRun({ file, seed, randomName, services, cycles, network, loader, consoleSource });
+  const run = createRun({ onlyCase, file, seed, randomName, services, cycles, network, loader, consoleSource });
 
   const play = async (): Promise<void> => {
     await scenario.body(run);
@@ -64,6 +66,8 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
       throw vacuous(`the scenario declares ${settings.cycles} cycles, but never calls run.cycles()`);
     }
     if (range.count > 1 && cycles.completed === 0) ledger.note('--cycles has no effect: it never calls run.cycles()');
+    if (onlyCase !== undefined && ledger.cases === 0)
+      throw new InputError('--case does not apply: the scenario has no cases');
     if (ledger.checks === 0) throw vacuous('the scenario made no check');
   };
   try {
@@ -85,6 +89,7 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
   return {
     checks: ledger.checks,
     cycles: cycles.completed,
+    cases: ledger.cases || undefined,
     findings: ledger.findings,
     notes: [...ledger.notes],
     controls: ledger.controls,

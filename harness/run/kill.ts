@@ -1,10 +1,8 @@
-import type { ChildProcess } from 'node:child_process';
-
-/** Ends a child, with its whole process group if it leads one. */
-export function killGroupOf(child: ChildProcess): void {
+/** Ends the process group that a child leads, if it leads one and anything is left of it. */
+export function killGroupOf(pid: number | undefined): void {
   try {
-    if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+    if (pid) process.kill(-pid, 'SIGKILL');
   } catch {
-    child.kill('SIGKILL');
+    // There is no such group.
   }
 }

@@ -4,12 +4,13 @@ import * as v from 'valibot';
 import { equal, match, once } from '../../assertions/values.ts';
 import { InputError } from '../../input/input-error.ts';
 import { seededRandom } from '../../input/seed.ts';
-import { callback, validate } from '../../input/validate.ts';
+import { callback, isRecord, validate } from '../../input/validate.ts';
 import { isLogPattern } from '../../logs/log-line.ts';
 import type { LogSource } from '../../logs/log.ts';
 import { Importer } from '../subject/importer.ts';
 import type { Network } from '../subject/network.ts';
 import { serve } from '../subject/served.ts';
+import { spawnSubject } from '../subject/spawned.ts';
 import { trust } from '../subject/trust.ts';
 import { attachCounters, attachLogs } from './attach-sources.ts';
 import { attachUpstream, nameUpstream } from './attach-upstream.ts';
@@ -21,6 +22,7 @@ import type { Services } from './services.ts';
 export interface RunParts {
   file: string;
   seed: number;
+  onlyCase: string | undefined;
   /** Names the sequence of `run.random()`, which must differ between the processes of one scenario. */
   randomName: string;
   services: Services;
@@ -30,7 +32,17 @@ export interface RunParts {
   consoleSource: LogSource;
 }
 
-export function createRun({ file, seed, randomName, services, cycles, network, loader, consoleSource }: RunParts): Run {
+export function createRun({
+  onlyCase,
+  file,
+  seed,
+  randomName,
+  services,
+  cycles,
+  network,
+  loader,
+  consoleSource,
+}: RunParts): Run {
   const { ledger, referee, waiter, log, clock } = services;
   const upstreamNames = new Set<string>();
   const check = (judge: () => string): void => {
@@ -38,23 +50,25 @@ export function createRun({ file, seed, randomName, services, cycles, network, l
     ledger.held(ledger.attempt(judge));
   };
   const importer = new Importer(loader);
+  const folder = dirname(file);
+  const startUpstream = (script: unknown): ReturnType<typeof attachUpstream> =>
+    ledger.track((site) => {
+      const { scope } = cycles;
+      const name = nameUpstream(
+        isRecord(script) && typeof script.name === 'string' ? script.name : undefined,
+        upstreamNames,
+      );
+      upstreamNames.add(name);
+      scope.defer(() => upstreamNames.delete(name));
+      return attachUpstream(script, services, { name, folder, seed, scope, site });
+    });
 
   return {
     seed,
     random: seededRandom(seed, randomName),
     clock: { kind: clock.kind, advance: (duration) => ledger.track(() => clock.advance(duration)) },
 
-    upstream: (script) =>
-      ledger.track((site) => {
-        const { scope } = cycles;
-        const name = nameUpstream(
-          typeof script === 'object' && !(script instanceof URL) ? script?.name : undefined,
-          upstreamNames,
-        );
-        upstreamNames.add(name);
-        scope.defer(() => upstreamNames.delete(name));
-        return attachUpstream(script, services, { name, folder: dirname(file), seed, scope, site });
-      }),
+    upstream: (script) => startUpstream(script).then(({ face }) => face),
     trust: (upstream) => ledger.attempt(() => cycles.scope.defer(trust(upstream?.ca))),
     mapHost: (host, upstream) =>
       ledger.attempt(() =>
@@ -64,6 +78,7 @@ export function createRun({ file, seed, randomName, services, cycles, network, l
     import: <Module>(subject: Importable<Module>, options?: object) =>
       ledger.track(async () => (await importer.import(subject, options)) as Module),
     serve: (app: object, options?: object) => ledger.track(() => serve(app, options, services, cycles.scope)),
+    spawn: (command, options) => ledger.track(() => spawnSubject(command, options, services, cycles.scope, folder)),
     defer: (cleanUp) =>
       ledger.attempt(() => cycles.scope.defer(validate(callback<() => unknown>(), cleanUp, 'run.defer'))),
 
@@ -81,6 +96,13 @@ export function createRun({ file, seed, randomName, services, cycles, network, l
       ),
 
     cycles: (body, options) => cycles.run(body, options),
+    sweep: (options) =>
+      cycles.follow(
+        ledger.watch(async () => {
+          const { sweepInScenario } = await import('../explore/sweep/in-scenario.ts');
+          return sweepInScenario(options, { services, cycles, only: onlyCase, startUpstream });
+        }),
+      ),
     mark: () => referee.mark(),
     corroborate: (series, pattern) => referee.corroborate(series, pattern),
     equal: (actual, expected, label) => check(() => equal(actual, expected, label)),

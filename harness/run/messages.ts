@@ -17,10 +17,12 @@ export interface Listed {
   known?: { reason: string; symptom: [source: string, flags: string] };
 }
 
-export type Job = { kind: 'list'; files: string[] } | { kind: 'run'; file: string; seed: number; range: CycleRange };
+export type Job =
+  { kind: 'list'; files: string[] } | { kind: 'run'; file: string; seed: number; range: CycleRange; onlyCase?: string };
 
 export type FromWorker =
   | { type: 'heartbeat' }
+  | { type: 'child'; pid: number; isRunning: boolean }
   | { type: 'listed'; scenario: Listed }
   | { type: 'unloadable'; finding: Finding }
   | { type: 'event'; event: TimelineEvent }

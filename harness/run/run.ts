@@ -4,8 +4,10 @@ import type { MetricsRegistry } from '../../assertions/counters/registry-reader.
 import type { LogPattern } from '../../logs/log-line.ts';
 import type { Hold } from '../../upstreams/script/holds.ts';
 import type { Script, UpstreamCall } from '../../upstreams/script/script.ts';
+import type { SweepOptions } from '../explore/sweep/in-scenario.ts';
 import type { App, Handler } from '../subject/listener.ts';
 import type { ServeOptions, Subject } from '../subject/served.ts';
+import type { ChildOutput, ChildSubject, SpawnOptions } from '../subject/spawned.ts';
 import type { Clock } from './clock.ts';
 
 /** Whatever is started or declared inside a cycle ends with that cycle. The rest ends with the scenario. */
@@ -27,12 +29,14 @@ export interface Run {
   import<Module = Record<string, unknown>>(subject: Importable<Module>, options?: ImportOptions): Promise<Module>;
   serve(handler: Handler, options?: ServeOptions): Promise<Subject>;
   serve(app: App, options?: ServeOptions): Promise<Subject>;
+  /** Starts a subject in a process of its own, with a free port as `PORT` and as `{port}` in its arguments. */
+  spawn(command: string[], options?: SpawnOptions): Promise<ChildSubject>;
   /** Clean-ups run last first, whatever the verdict. */
   defer(cleanUp: () => unknown): void;
 
   /** A registry, the URL of a /metrics page, or nested numbers and spies, or a function that returns those. */
   counters(source: MetricsRegistry | URL | string | object | (() => unknown), options?: CountersOptions): void;
-  logs(source: 'console' | NodeJS.ReadableStream | { file: string | URL }, options?: LogsOptions): void;
+  logs(source: 'console' | NodeJS.ReadableStream | { file: string | URL } | ChildOutput, options?: LogsOptions): void;
   /** Warnings and errors in the log fail the scenario, unless they match a pattern given here. */
   allowLog(pattern: LogPattern): void;
   /** Adds a condition to what "quiet" means. */
@@ -40,6 +44,8 @@ export interface Run {
 
   /** Runs `body` for each cycle, counting from 1, and resolves to how many ran. */
   cycles(body: (cycle: number) => Promise<void> | void, options?: CyclesOptions): Promise<number>;
+  /** Tries every cut and every fault, each on a fresh subject, and resolves to how many cases ran. */
+  sweep(options: SweepOptions): Promise<number>;
   /** Closes the open window, once the subject is quiet, and opens the next. */
   mark(): Promise<Window>;
   /** From now on, the series must rise by as much as the log has matching lines. It is judged at the end. */

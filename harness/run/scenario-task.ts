@@ -18,8 +18,9 @@ export interface ScenarioPlan {
   seed: number;
   clock: ClockKind | undefined;
   cycles: number | undefined;
+  onlyCase: string | undefined;
   nodeArgs: readonly string[];
-  replay: string;
+  replay: (failedCase?: string) => string;
 }
 
 export function scenarioTask(scenario: Listed, plan: ScenarioPlan): Task {
@@ -36,7 +37,7 @@ export function scenarioTask(scenario: Listed, plan: ScenarioPlan): Task {
       file,
       clock,
       durationMs,
-      replay: plan.replay,
+      replay: plan.replay(findings[0]?.case),
       known: known?.reason,
       ...evidence,
       findings: findings.map(withShortPaths),
@@ -73,7 +74,7 @@ export function unloadableTask({ file, finding }: Unloadable, replay: string): T
 async function runOnce(
   { file, timeoutMs }: Listed,
   range: CycleRange,
-  { seed, clock, nodeArgs }: ScenarioPlan & { clock: ClockKind },
+  { seed, clock, nodeArgs, onlyCase }: ScenarioPlan & { clock: ClockKind },
   signal: AbortSignal,
 ): Promise<Evidence> {
   if (signal.aborted) return { ...NO_EVIDENCE, findings: [NOT_FINISHED] };
@@ -82,7 +83,7 @@ async function runOnce(
   let cycle: number | undefined;
   let evidence: Evidence | undefined;
   const { how, wasSilent, output } = await runWorker(
-    { kind: 'run', file, seed, range },
+    { kind: 'run', file, seed, range, onlyCase },
     {
       clock,
       nodeArgs,

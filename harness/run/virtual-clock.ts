@@ -18,14 +18,14 @@ export interface PendingTimer {
 type Timer = NodeJS.Timeout;
 type SetTimer = (callback: (...args: unknown[]) => void, delayMs?: number, ...args: unknown[]) => Timer;
 
-export function installVirtualClock(): VirtualClock {
+export function installVirtualClock(aheadMs = 0): VirtualClock {
   const require = createRequire(import.meta.url);
   // These take their timers when they load, and must keep real ones, as sockets do.
   for (const name of ['node:http', 'node:https', 'node:http2', 'node:child_process']) require(name);
   // An import would give sinon's browser bundle, which leaves node:timers/promises alone.
   const sinon = require('sinon') as SinonStatic;
   const fake = sinon.useFakeTimers({
-    now: realTime.epochMs(),
+    now: realTime.epochMs() + Math.round(aheadMs),
     toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date', 'hrtime'],
     shouldClearNativeTimers: true,
   });

@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { formatDuration } from '../../input/duration.ts';
+import { guardedEnvironment } from '../subject/environment.ts';
 import type { ClockKind } from './clock.ts';
 import { killGroupOf } from './kill.ts';
 import { OUTPUT_FILE, type FromWorker, type Job, type ToWorker } from './messages.ts';
@@ -39,12 +40,17 @@ export async function runWorker(job: Job, options: WorkerOptions): Promise<Worke
   const output = openSync(join(scratch, OUTPUT_FILE), 'a+');
   const child = fork(sibling('./worker'), {
     execArgv: [...options.nodeArgs],
-    env: environment(scratch, options.clock),
+    env: { ...guardedEnvironment(scratch), SOAK_CLOCK: options.clock },
     stdio: ['ignore', output, output, 'ipc'],
     detached: true,
   });
   const tell = (message: ToWorker): void => void child.send(message, () => {});
-  const killGroup = (): void => killGroupOf(child);
+  // The worker's detached children lead groups of their own, and it may die before it can end them.
+  const grandchildren = new Set<number>();
+  const killGroup = (): void => {
+    for (const pid of [child.pid, ...grandchildren]) killGroupOf(pid);
+    grandchildren.clear();
+  };
   const cleanUp = (): void => {
     killGroup();
     rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
@@ -58,7 +64,8 @@ export async function runWorker(job: Job, options: WorkerOptions): Promise<Worke
     if (--looksLeft < 0 || (options.signal.aborted && --graceLeft < 0)) killGroup();
   }, WATCH_MS);
   child.on('message', (message: FromWorker) => {
-    if (options.onMessage(message)) looksLeft = Math.ceil(options.silenceMs / WATCH_MS) + 1;
+    if (message.type === 'child') grandchildren[message.isRunning ? 'add' : 'delete'](message.pid);
+    else if (options.onMessage(message)) looksLeft = Math.ceil(options.silenceMs / WATCH_MS) + 1;
   });
   const stop = (): void => (job.kind === 'run' ? tell({ type: 'stop' }) : killGroup());
   options.signal.addEventListener('abort', stop);
@@ -77,18 +84,6 @@ export async function runWorker(job: Job, options: WorkerOptions): Promise<Worke
     closeSync(output);
     cleanUp();
   }
-}
-
-function environment(scratch: string, clock: ClockKind): NodeJS.ProcessEnv {
-  // A proxy on loopback would carry the subject's calls past the network guard.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(https?|all|grpc)_proxy$/i.test(name));
-  const preload = `--require ${JSON.stringify(sibling('../subject/preload'))}`;
-  return {
-    ...Object.fromEntries(inherited),
-    NODE_OPTIONS: `${preload} ${process.env.NODE_OPTIONS ?? ''}`.trim(),
-    SOAK_SCRATCH: scratch,
-    SOAK_CLOCK: clock,
-  };
 }
 
 function tailOf(fd: number): string {

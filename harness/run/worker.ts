@@ -60,15 +60,20 @@ process.on('disconnect', () => {
   realTime.setTimeout(leave, ORPHAN_GRACE_MS);
 });
 
-// A detached child has left this process group, so the command would not find it.
+// A detached child has left this process group, so it is ended by its id, here or by the command.
 const children = new Set<ChildProcess>();
 subscribe('child_process', (message) => {
   const child = (message as { process: ChildProcess }).process;
-  children.add(child.once('exit', () => children.delete(child)));
+  const report = (isRunning: boolean): void => void (child.pid && send({ type: 'child', pid: child.pid, isRunning }));
+  children.add(child.once('spawn', () => report(true)));
+  child.once('exit', () => {
+    children.delete(child);
+    report(false);
+  });
 });
 
 function leave(): void {
-  for (const child of children) killGroupOf(child);
+  for (const child of children) killGroupOf(child.pid);
   if (process.connected) exit(0);
   process.kill(-process.pid, 'SIGKILL');
 }
@@ -93,7 +98,7 @@ async function list(files: string[]): Promise<void> {
   }
 }
 
-async function run({ file, seed, range }: Job & { kind: 'run' }): Promise<void> {
+async function run({ file, seed, range, onlyCase }: Job & { kind: 'run' }): Promise<void> {
   onStray = (error, context) => ledger.enterError(error, undefined, context);
   const onJudged = (): void => {
     // Pulling the upstreams away may well upset a subject. That is no finding.
@@ -105,7 +110,19 @@ async function run({ file, seed, range }: Job & { kind: 'run' }): Promise<void> 
     const openHandles = new OpenHandles(virtualClock);
     const loader = loaderFor(file);
     const scenario = await loader.scenario();
-    const host = { file, seed, range, timeline, ledger, loader, guardPolicy, virtualClock, outputFile, onJudged };
+    const host = {
+      onlyCase,
+      file,
+      seed,
+      range,
+      timeline,
+      ledger,
+      loader,
+      guardPolicy,
+      virtualClock,
+      outputFile,
+      onJudged,
+    };
     const evidence = await execute(scenario, settingsOf(scenario), host);
     // A scenario that stopped half-way leaves things open as a matter of course.
     if (evidence.findings.length === 0) evidence.notes.push(...(await openHandles.list()));

@@ -24,6 +24,7 @@ export interface ServeOptions {
 export interface Subject {
   /** For clients of your own. They cannot be cut. */
   readonly url: string;
+  readonly protocol: 'http1' | 'h2c';
   /** Makes a call and waits for it to end. A request may be written as `'GET /items'`. */
   call(request: CallRequest | string, options?: CallOptions): Promise<Reply>;
   /** Makes a call and leaves it running. */
@@ -79,7 +80,7 @@ export async function serve(app: App, options: unknown, services: Services, scop
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
 
-  const calls = await Calls.to(port, protocol, services);
+  const calls = await Calls.to({ port, protocol, isRemote: false }, services);
   scope.defer(() => calls.dispose());
   scope.judge(() => calls.judge());
   scope.defer(
@@ -90,6 +91,7 @@ export async function serve(app: App, options: unknown, services: Services, scop
   );
   return {
     url: `http://127.0.0.1:${port}`,
+    protocol,
     call: (request, callOptions) => calls.call(request, callOptions),
     start: (request, callOptions) => calls.start(request, callOptions),
   };

@@ -29,8 +29,9 @@ interface Conversation {
 }
 
 export class FakeAgent {
-  readonly questions = new Map<string, Progress>();
+  readonly #questions = new Map<string, Progress>();
   readonly #conversations = new Map<string, Conversation>();
+  readonly #holdsSteps: boolean;
   #started = 0;
 
   readonly routes: Route[] = [
@@ -38,14 +39,14 @@ export class FakeAgent {
       { send: { conversation: this.open({ steps: 0, usage: 0 }), generation: 1 } },
     ]),
     this.#turnRoute('SendMessage', (conversation, { message }) => {
-      conversation.turn = this.questions.get(message.text as string);
+      conversation.turn = this.#questions.get(message.text as string);
       return [{ send: {} }];
     }),
     this.#turnRoute('ReadStatus', ({ turn, history }) => [
       { send: { idle: turn?.idle ?? true, generation: 1, stepCount: history.steps, usageCount: history.usage } },
     ]),
     this.#turnRoute('ReadSteps', (conversation, { message }) => [
-      { hold: 'steps' },
+      ...(this.#holdsSteps ? [{ hold: 'steps' }] : []),
       { send: () => ({ steps: stepsOf(conversation).slice(message.offset as number) }) },
     ]),
     this.#turnRoute('ReadUsage', (_, { message }) => [
@@ -57,6 +58,16 @@ export class FakeAgent {
     ]),
   ];
 
+  constructor({ holdsSteps = false } = {}) {
+    this.#holdsSteps = holdsSteps;
+  }
+
+  ask(question: string): Progress {
+    const progress = new Progress();
+    this.#questions.set(question, progress);
+    return progress;
+  }
+
   open(history: typeof HISTORY): string {
     const id = `conversation-${++this.#started}`;
     this.#conversations.set(id, { history });
@@ -65,8 +76,8 @@ export class FakeAgent {
 
   /** Keeps the fake's own memory flat over a long run. */
   forget(question: string): void {
-    const progress = this.questions.get(question);
-    this.questions.delete(question);
+    const progress = this.#questions.get(question);
+    this.#questions.delete(question);
     for (const [id, { turn }] of this.#conversations) if (turn === progress) this.#conversations.delete(id);
   }
 

@@ -1,7 +1,17 @@
 // What every scenario of the suite starts from: the real gateway in front of the fake upstream.
 import { PassThrough } from 'node:stream';
-import type { CallRequest, Control, Reply, Run, ScenarioOptions, Subject, Upstream, Window } from 'soak-harness';
-import { FakeAgent, GROWTH, HISTORY, PREFIX, Progress } from './agent.ts';
+import type {
+  CallRequest,
+  Control,
+  Reply,
+  Run,
+  ScenarioOptions,
+  Script,
+  Subject,
+  Upstream,
+  Window,
+} from 'soak-harness';
+import { FakeAgent, GROWTH, HISTORY, PREFIX, type Progress } from './agent.ts';
 import type { ListedEntry } from './gateway/admin.ts';
 import type { GatewayOptions } from './gateway/options.ts';
 
@@ -9,6 +19,7 @@ export { GROWTH, HISTORY, PREFIX };
 
 const ADMIN_TOKEN = 'admin';
 const POLL_MS = 5;
+export const TRANSPORT = process.env.DETACH_TRANSPORT === 'connect' ? 'connect' : 'grpc';
 
 /** The gateway's only short timer is its poll, so it is quiet well within the default of 50 ms. */
 export const SUITE: ScenarioOptions = { clock: 'virtual', quiet: 6 * POLL_MS };
@@ -43,27 +54,32 @@ export interface Rig {
   expectTotals(this: void, cycles: number, each: Totals): Promise<void>;
 }
 
-export async function startRig(run: Run, options: Partial<GatewayOptions> = {}): Promise<Rig> {
-  const transport = process.env.DETACH_TRANSPORT === 'connect' ? 'connect' : 'grpc';
-  const agent = new FakeAgent();
-  const proto = new URL('gateway/agent.proto', import.meta.url);
-  const upstream = await run.upstream({ protocol: transport, proto, routes: agent.routes });
-  upstream.hold('steps').open();
+export function scriptOf({ routes }: FakeAgent): Script {
+  return { protocol: TRANSPORT, proto: new URL('gateway/agent.proto', import.meta.url), routes };
+}
 
+export function chatRequest(content: string, caller = 'alice', conversation?: string): CallRequest {
+  const json = { stream: true, conversation, messages: [{ role: 'user', content }] };
+  return { path: '/v1/chat/completions', headers: { authorization: `Bearer ${caller}` }, json };
+}
+
+/** The gateway in this process, with its counters and its log. */
+export async function serveGateway(run: Run, upstream: Upstream, options: Partial<GatewayOptions>): Promise<Subject> {
   const log = new PassThrough();
   run.logs(log);
   const { createGateway } = await run.import(() => import('./gateway/gateway.ts'));
-  const settings: Partial<GatewayOptions> = {
-    instances: [upstream.address],
-    transport,
-    adminToken: ADMIN_TOKEN,
-    pollMs: POLL_MS,
-    log,
-  };
-  const { handle, metrics, shutdown } = await createGateway({ ...settings, ...options });
+  const settings = { instances: [upstream.address], adminToken: ADMIN_TOKEN, pollMs: POLL_MS, log };
+  const { handle, metrics, shutdown } = await createGateway({ ...settings, transport: TRANSPORT, ...options });
   run.defer(shutdown);
   run.counters(metrics, { prefix: 'gateway_' });
-  const gateway = await run.serve(handle);
+  return run.serve(handle);
+}
+
+export async function startRig(run: Run, options: Partial<GatewayOptions> = {}): Promise<Rig> {
+  const agent = new FakeAgent({ holdsSteps: true });
+  const upstream = await run.upstream(scriptOf(agent));
+  upstream.hold('steps').open();
+  const gateway = await serveGateway(run, upstream, options);
 
   const claims = run.corroborate('claim{result="ok"}', /turn claimed/);
   const bills = run.corroborate('bills', /turn billed/);
@@ -81,12 +97,11 @@ export async function startRig(run: Run, options: Partial<GatewayOptions> = {}):
     gateway,
     upstream,
     ask(text, { caller = 'alice', followUp = false } = {}) {
-      const turn = new Progress();
-      agent.questions.set(text, turn);
       run.defer(() => agent.forget(text));
-      const conversation = followUp ? `0/${agent.open(HISTORY)}` : undefined;
-      const json = { stream: true, conversation, messages: [{ role: 'user', content: text }] };
-      return { turn, request: { path: '/v1/chat/completions', headers: { authorization: `Bearer ${caller}` }, json } };
+      return {
+        turn: agent.ask(text),
+        request: chatRequest(text, caller, followUp ? `0/${agent.open(HISTORY)}` : undefined),
+      };
     },
     async admin<Body>(route: string) {
       const [method, path] = route.split(' ');

@@ -26,10 +26,11 @@ const FIGURES = {
 
 for (const transport of ['grpc', 'connect']) {
   t.test(`the suite over ${transport}`, async (t) => {
-    const { code, byId } = await soak(project(t), ['--bundled', ...Object.keys(FIGURES)], {
+    const { code, byId } = await soak(project(t), ['--bundled', 'SOAK-10', ...Object.keys(FIGURES)], {
       DETACH_TRANSPORT: transport,
     });
     t.equal(code, 0);
+    t.same(byId['SOAK-10'].findings, []);
     for (const [id, [base, extra = [0, 0, 0]]] of Object.entries(FIGURES)) {
       const { findings, corroborations, notes } = byId[id];
       const totals = base.map((count, index) => [count + extra[index], count + extra[index]]);

@@ -49,3 +49,12 @@ export function startSoak(cwd: string, args: string[], env = {}) {
 export function soak(cwd: string, args: string[], env = {}) {
   return startSoak(cwd, args, env).finished;
 }
+
+export function isAlive(pid: number) {
+  try {
+    // A killed process that no one has waited for yet still has an id.
+    return process.kill(pid, 0) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}

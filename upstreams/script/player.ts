@@ -34,7 +34,7 @@ export class Player implements Stage {
   readonly tellsAll: boolean;
   readonly recent = new RecentCalls();
   readonly active = new ActiveExchanges();
-  readonly #codec: Codec;
+  readonly codec: Codec;
   readonly #events: PlayerEvents;
 
   constructor(
@@ -48,12 +48,12 @@ export class Player implements Stage {
     this.holds = holds;
     this.listener = listener;
     this.tellsAll = events.tellsAll ?? false;
-    this.#codec = codec;
+    this.codec = codec;
     this.#events = events;
   }
 
   answer(wire: Wire): void {
-    const call = new Call(++this.calls, wire, this.#codec);
+    const call = new Call(++this.calls, wire, this.codec);
     const exchange = new Exchange(call, wire, this);
     this.recent.add(call);
     this.#events.onEvent?.(`${call.method} ${call.path}`, call.id);
@@ -163,8 +163,7 @@ export class Player implements Stage {
   }
 
   #watchDeadline(exchange: Exchange, route: LiveRoute): void {
-    const timeoutMs =
-      exchange.deadline || exchange.stopped ? undefined : this.#codec.timeoutMs?.(exchange.call.headers);
+    const timeoutMs = exchange.deadline || exchange.stopped ? undefined : this.codec.timeoutMs?.(exchange.call.headers);
     if (timeoutMs === undefined || timeoutMs > LONGEST_MS) return;
     exchange.deadline = setTimeout(() => {
       if (!exchange.isOpen || exchange.isStalled) return;
@@ -191,7 +190,7 @@ export class Player implements Stage {
   }
 
   #status(name: StatusName, http: number, message: string): Status {
-    return this.#codec.isRpc ? rpcStatus(name, message) : { http, message };
+    return this.codec.isRpc ? rpcStatus(name, message) : { http, message };
   }
 
   #refuse(exchange: Exchange, status: Status): void {

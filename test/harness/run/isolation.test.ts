@@ -2,20 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import t from 'tap';
-import { patience, project, scenarioFile, soak, startSoak } from '../../support/cli.ts';
+import { isAlive, patience, project, scenarioFile, soak, startSoak } from '../../support/cli.ts';
 
 const IMPORTS = "import fs from 'node:fs'; import net from 'node:net'; import { spawn } from 'node:child_process';";
 const inHandler = (code) =>
   `run.equal(1, 1); await run.cycles(async () => (await run.serve(() => { ${code} })).call('/'));`;
-
-function isAlive(pid: number) {
-  try {
-    // A killed process that no one has waited for yet still has an id.
-    return process.kill(pid, 0) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
-}
 
 t.test('a scenario that exits, crashes or spins fails alone', { jobs: 1 }, async (t) => {
   const folder = project(t, {

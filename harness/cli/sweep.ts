@@ -1,0 +1,207 @@
+import * as v from 'valibot';
+import { FindingError } from '../../assertions/verdict.ts';
+import { durationMs } from '../../input/duration.ts';
+import { InputError, messageOf } from '../../input/input-error.ts';
+import { oneOf, validate, wholeNumber, type Schema } from '../../input/validate.ts';
+import { PRESETS, VERSIONS } from '../../upstreams/protocols.ts';
+import type { PresetName, Protocol } from '../../upstreams/script/script.ts';
+import { loadScriptFile } from '../../upstreams/start.ts';
+import type { CallRequest } from '../client/call.ts';
+import { ERROR_EVENT } from '../explore/sweep/answer.ts';
+import { chooseCases, learn } from '../explore/sweep/baseline.ts';
+import { Lanes, type Lane } from '../explore/sweep/lanes.ts';
+import { probeStarter } from '../explore/sweep/probe.ts';
+import { allowSchema, graceSchema, type SweepSettings } from '../explore/sweep/settings.ts';
+import { stockScript } from '../explore/sweep/stock-script.ts';
+import { SweepTasks } from '../explore/sweep/tasks.ts';
+import { formatCommand, visible } from '../report/text.ts';
+import { defineCommand, toggle, type TypedFlag, type Values } from './flags.ts';
+import { runForVerdict, verdictFlags } from './verdicts.ts';
+
+const PROTOCOLS = Object.keys(VERSIONS) as Protocol[];
+const text = v.optional(v.string());
+const regExp: Schema<RegExp> = v.pipe(
+  v.string(),
+  v.rawTransform(({ dataset, addIssue, NEVER }) => {
+    try {
+      return new RegExp(dataset.value, 'm');
+    } catch (error) {
+      addIssue({ message: messageOf(error) });
+      return NEVER;
+    }
+  }),
+);
+
+const flags = {
+  upstream: {
+    takes: 'PROTOCOL',
+    help: `what the subject's upstream speaks: ${PROTOCOLS.join(', ')}`,
+    schema: v.optional(oneOf('protocol', PROTOCOLS)),
+  },
+  client: {
+    takes: 'PROTOCOL',
+    help: 'what the subject speaks: http1 (the default), h2c, grpc',
+    schema: v.optional(oneOf('client', ['http1', 'h2c', 'grpc']), 'http1'),
+  },
+  request: { takes: "'POST /x'", help: 'the request to make; by default GET /', schema: text },
+  body: { takes: 'TEXT', help: "its body; on gRPC, its message's field 1", schema: text },
+  header: {
+    takes: "'k: v'",
+    help: 'a header of the request; may be repeated',
+    schema: v.optional(v.array(v.string()), []),
+    repeats: true,
+  },
+  messages: {
+    takes: 'N',
+    help: "how many messages the upstream's answer has; by default 4",
+    schema: v.optional(wholeNumber(1, 100), 4),
+  },
+  preset: {
+    takes: 'NAME',
+    help: 'answer as openai or anthropic does',
+    schema: v.optional(oneOf('preset', Object.keys(PRESETS) as PresetName[])),
+  },
+  script: { takes: 'FILE', help: 'a script with the healthy answers, instead of the stock ones', schema: text },
+  allow: {
+    takes: 'INVARIANT',
+    help: 'do not judge this invariant; may be repeated',
+    schema: v.optional(v.array(v.string()), []),
+    repeats: true,
+  },
+  deadline: {
+    takes: '5s',
+    help: 'how long the subject may wait for a silent upstream',
+    schema: v.optional(durationMs),
+  },
+  grace: { takes: '2s', help: 'how long the subject has to react to anything else', schema: graceSchema },
+  'error-pattern': { takes: 'REGEX', help: 'what an in-band error looks like in a reply', schema: v.optional(regExp) },
+  'ready-log': { takes: 'REGEX', help: 'the subject is ready at this line of its output', schema: v.optional(regExp) },
+  'ready-path': {
+    takes: '/PATH',
+    help: 'the subject is ready when this answers 2xx',
+    schema: v.optional(v.pipe(v.string(), v.startsWith('/', 'must start with "/"'))),
+  },
+  full: toggle('try every case, not only the default set'),
+  ...verdictFlags,
+  // Most of a case is waiting.
+  jobs: {
+    ...verdictFlags.jobs,
+    help: 'how many subjects run side by side; by default 8',
+    schema: v.optional(wholeNumber(1), 8),
+  },
+};
+
+export default defineCommand({
+  usage: 'soak sweep --upstream PROTOCOL [flags] -- COMMAND...',
+  about:
+    'Starts a service, and tries each way for its client to leave and its upstream to fail.\n' +
+    'The command gets PORT and UPSTREAM in its environment, and {port} and {upstream} in its arguments.',
+  example: "soak sweep --upstream http1 --request 'POST /chat' -- node my-proxy.js",
+  flags,
+  async run(command, values, signal, typed) {
+    let lanes: Lanes | undefined;
+    try {
+      return await runForVerdict('sweep', values, signal, async () => {
+        if (command.length === 0)
+          throw new InputError('name the subject after "--", as in: soak sweep --upstream http1 -- node my-proxy.js');
+        const settings = await settingsOf(values);
+        const ready = values['ready-log'] ?? values['ready-path'];
+        lanes = new Lanes({ command, ...(await healthyScript(values)), ready, seed: values.seed }, signal);
+        const lane = await lanes.take();
+        const baseline = await learn(lane, settings).catch((error: unknown) =>
+          Promise.reject(explained(error, lane, lanes)),
+        );
+        lane.isWarm = true;
+        lanes.giveBack(lane);
+        for (const note of [...baseline.notes, ...refusals(lanes)]) console.error(`soak: note: ${visible(note)}`);
+        const tasks = new SweepTasks(lanes, settings, baseline);
+        const replayOf = (id: string): string =>
+          formatCommand(['soak', 'sweep', ...flagsToReplay(typed), '--case', id, '--', ...command]);
+        return chooseCases(baseline, values.full, values.case).map((each, index) =>
+          tasks.taskFor(each, index, replayOf(each.id)),
+        );
+      });
+    } finally {
+      await lanes?.close();
+    }
+  },
+});
+
+async function settingsOf(values: Values<typeof flags>): Promise<SweepSettings> {
+  const request = requestOf(values);
+  return {
+    client: values.client,
+    request,
+    startProbe: await probeStarter(values.client, request),
+    allow: validate(
+      allowSchema,
+      values.allow.flatMap((names) => names.split(',')),
+      '--allow',
+    ),
+    graceMs: values.grace,
+    deadlineMs: values.deadline,
+    errorEvent: values['error-pattern'] ?? ERROR_EVENT,
+  };
+}
+
+function requestOf({ request, body, header, preset, client }: Values<typeof flags>): CallRequest {
+  const chatPath = preset === 'openai' ? '/v1/chat/completions' : preset === 'anthropic' ? '/v1/messages' : undefined;
+  const [, verb, target] =
+    /^\s*(?:([a-z]+)\s+)?(\/\S*)\s*$/i.exec(request ?? chatPath ?? (client === 'grpc' ? '/soak.Sweep/Call' : '/')) ??
+    [];
+  if (target === undefined)
+    throw new InputError(`--request: expected a method and path, such as 'POST /chat', got "${request}"`);
+  const method = verb?.toUpperCase() ?? (body !== undefined || chatPath ? 'POST' : 'GET');
+  const chat = { model: 'soak', stream: true, max_tokens: 100, messages: [{ role: 'user', content: 'hello' }] };
+  const content =
+    body ?? (/^(POST|PUT|PATCH)$/.test(method) && client !== 'grpc' ? JSON.stringify(chatPath ? chat : {}) : undefined);
+  const headers = header.map((line) => {
+    const [, name, value] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*(.*?)\s*$/.exec(line) ?? [];
+    if (name === undefined) throw new InputError("--header: expected 'name: value'");
+    return [name.toLowerCase(), value] as [string, string];
+  });
+  const type = content !== undefined &&
+    client !== 'grpc' &&
+    /^\s*[[{]/.test(content) && { 'content-type': 'application/json' };
+  return { method, path: target, body: content, headers: { ...type, ...Object.fromEntries(headers) } };
+}
+
+async function healthyScript({
+  script,
+  upstream,
+  messages,
+  preset,
+}: Values<typeof flags>): Promise<{ script: Record<string, unknown>; folder: string }> {
+  if (script === undefined) return { script: stockScript(upstream ?? 'http1', messages, preset), folder: '.' };
+  if (preset) throw new InputError('--preset does not go with --script; name the preset in the script');
+  const loaded = await loadScriptFile(script);
+  if (upstream && upstream !== loaded.script.protocol)
+    throw new InputError(`--upstream is ${upstream}, but ${script} speaks ${loaded.script.protocol}`);
+  return loaded;
+}
+
+function refusals(lanes: Lanes | undefined): string[] {
+  return lanes?.refused.map((host) => `the network guard refused ${host}`) ?? [];
+}
+
+function explained(error: unknown, { child, troubles }: Lane, lanes: Lanes | undefined): unknown {
+  if (!(error instanceof FindingError)) return error;
+  const lines = [
+    error.message,
+    ...(child.death ? [`the subject's process ${child.death}`] : []),
+    ...new Set(troubles),
+    ...refusals(lanes),
+    'check --request, --client and --upstream, and that the subject calls the URL in UPSTREAM; a unary call needs --messages 1',
+    ...(child.lastLines.length > 0 ? ['its last output:', ...child.lastLines.map((line) => `  ${line}`)] : []),
+  ];
+  return new FindingError({ ...error.finding, message: lines.join('\n') });
+}
+
+/** The user's own flags, less those that choose cases or say where results go. */
+function flagsToReplay(typed: TypedFlag[]): string[] {
+  return typed
+    .filter(([name]) => !['case', 'full', 'jobs', 'out', 'reporter'].includes(name))
+    .flatMap(([name, value]) =>
+      value === undefined ? [`--${name}`] : value.startsWith('-') ? [`--${name}=${value}`] : [`--${name}`, value],
+    );
+}

@@ -1,0 +1,144 @@
+// The sweep inside a scenario: each case gets a subject of its own, and the user's invariants beside the seven.
+import * as v from 'valibot';
+import type { Control } from '../../../assertions/checks.ts';
+import { FindingError, vacuous } from '../../../assertions/verdict.ts';
+import { durationMs, type Duration } from '../../../input/duration.ts';
+import { InputError } from '../../../input/input-error.ts';
+import { callback, fields, isRecord, oneOf, pattern, validate, wholeNumber } from '../../../input/validate.ts';
+import { VERSIONS } from '../../../upstreams/protocols.ts';
+import type { Protocol, Script } from '../../../upstreams/script/script.ts';
+import type { ScriptedUpstream } from '../../../upstreams/upstream.ts';
+import type { CallRequest } from '../../client/call.ts';
+import type { Cycles } from '../../run/cycles.ts';
+import type { Upstream } from '../../run/run.ts';
+import type { Services } from '../../run/services.ts';
+import type { Subject } from '../../subject/served.ts';
+import { ERROR_EVENT } from './answer.ts';
+import { chooseCases, learn } from './baseline.ts';
+import { Conductor } from './conductor.ts';
+import { probeStarter } from './probe.ts';
+import { allowSchema, graceSchema, type Invariant, type Rig, type SweepSettings } from './settings.ts';
+import { stockScript } from './stock-script.ts';
+import { Trial } from './trial.ts';
+
+export interface SweepOptions {
+  /** A protocol, for the stock answer, or a healthy script, or a function that makes one for each case. */
+  upstream: Protocol | Script | (() => Script);
+  /** How many messages the stock answer has. By default 4. */
+  messages?: number;
+  /** Starts a fresh subject, with its counters and logs. They end with the case. */
+  start(upstream: Upstream): Promise<Subject>;
+  request: CallRequest | string;
+  /** Asked after the fault, and again after the healthy request that follows, each time of a window of its own. */
+  invariants?: Record<string, (control: Control, window: { requests: number }) => Promise<unknown>>;
+  allow?: Invariant[];
+  /** How long the subject may wait for a silent upstream. Without it, silence is not tried. */
+  deadline?: Duration;
+  /** How long the subject has to react. By default 2 s. */
+  grace?: Duration;
+  /** What an in-band error looks like. */
+  errorPattern?: RegExp;
+  /** Every case, not only the default set. */
+  full?: boolean;
+}
+
+const optionsSchema = fields({
+  upstream: v.unknown(),
+  messages: v.optional(wholeNumber(1, 100), 4),
+  start: callback<SweepOptions['start']>(),
+  request: v.custom<CallRequest | string>(
+    (input) => typeof input === 'string' || isRecord(input),
+    'expected a request',
+  ),
+  invariants: v.optional(v.record(v.string(), callback<NonNullable<SweepOptions['invariants']>[string]>()), {}),
+  allow: allowSchema,
+  deadline: v.optional(durationMs),
+  grace: graceSchema,
+  errorPattern: v.optional(pattern, ERROR_EVENT),
+  full: v.optional(v.boolean(), false),
+});
+
+export interface SweepHost {
+  services: Services;
+  cycles: Cycles;
+  /** The one case that --case names. */
+  only: string | undefined;
+  startUpstream(script: unknown): Promise<{ face: Upstream; scripted: ScriptedUpstream }>;
+}
+
+/** Resolves to the number of cases. */
+export async function sweepInScenario(given: unknown, host: SweepHost): Promise<number> {
+  const { services, cycles, only } = host;
+  const { ledger, referee, timeline, waiter, log } = services;
+  const options = validate(optionsSchema, given, 'run.sweep');
+  const { request, allow, invariants } = options;
+
+  const startRig = async (): Promise<{ rig: Rig; settings: SweepSettings }> => {
+    // Faults are there to be complained of.
+    cycles.scope.defer(log.allow(/(?:)/));
+    const conductor = new Conductor(scriptOf(options.upstream, options.messages));
+    const { face, scripted } = await host.startUpstream(conductor.script);
+    conductor.upstream = scripted;
+    const subject = await options.start(face);
+    if (!isRecord(subject) || typeof subject.url !== 'string')
+      throw new InputError('run.sweep: start() must return what run.serve() or run.spawn() gives');
+    const client = subject.protocol;
+    const served = 'pid' in subject ? undefined : subject;
+    const startProbe = await probeStarter(client, request);
+    return {
+      // A subject that dies is a finding of the scenario's already.
+      rig: { conductor, timeline, waiter, served, port: Number(new URL(subject.url).port), death: () => undefined },
+      settings: {
+        client,
+        request,
+        startProbe,
+        allow,
+        graceMs: options.grace,
+        deadlineMs: options.deadline,
+        errorEvent: options.errorPattern,
+      },
+    };
+  };
+
+  const { baseline, cases } = await cycles.apart('a healthy exchange', async () => {
+    const { rig, settings } = await startRig();
+    const learnt = await learn(rig, settings);
+    return { baseline: learnt, cases: chooseCases(learnt, options.full, only) };
+  });
+  for (const note of baseline.notes) ledger.note(note);
+
+  for (const sweepCase of cases) {
+    ledger.case = sweepCase.id;
+    await cycles.apart(sweepCase.story, async () => {
+      const { rig, settings } = await startRig();
+      const trial = new Trial(rig, settings, baseline);
+      for (const phase of [() => trial.strike(sweepCase), () => trial.recover()]) {
+        const [since, requestsBefore] = [await referee.mark(), trial.requests];
+        await waiter.excuse(phase());
+        const [breach] = trial.broke;
+        if (breach)
+          throw new FindingError({ verdict: 'fail', message: `${sweepCase.story}; that broke ${breach.join(': ')}` });
+        if (trial.missed) throw vacuous(`the case did not happen: ${trial.missed}`);
+        const control = await since.saw('a case of the sweep was played', () => true);
+        for (const [name, invariant] of Object.entries(invariants)) {
+          timeline.record('scenario', `invariant: ${name}`);
+          await invariant(control, { requests: trial.requests - requestsBefore });
+        }
+      }
+      ledger.checks += trial.checks;
+    });
+    ledger.cases++;
+  }
+  ledger.case = undefined;
+  return cases.length;
+}
+
+function scriptOf(upstream: unknown, messages: number): Record<string, unknown> {
+  const script: unknown = typeof upstream === 'function' ? upstream() : upstream;
+  if (isRecord(script)) return script;
+  return stockScript(
+    validate(oneOf('protocol', Object.keys(VERSIONS) as Protocol[]), script, 'run.sweep: upstream'),
+    messages,
+    undefined,
+  );
+}

@@ -1,0 +1,114 @@
+// The subjects of `soak sweep`: child processes that run side by side, each with an upstream of its own.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync, existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf } from '../../../input/input-error.ts';
+import { Timeline } from '../../../logs/timeline.ts';
+import { Waiter } from '../../../logs/waiter.ts';
+import { ScriptedUpstream } from '../../../upstreams/upstream.ts';
+import { Child, type Readiness } from '../../subject/child.ts';
+import { guardedEnvironment } from '../../subject/environment.ts';
+import { GuardPolicy } from '../../subject/guard-policy.ts';
+import { Conductor } from './conductor.ts';
+import type { Rig } from './settings.ts';
+
+const START_MS = 30_000;
+
+export interface LaneSettings {
+  command: string[];
+  script: Record<string, unknown>;
+  /** Where the script's `proto` is looked for. */
+  folder: string;
+  ready: Readiness | undefined;
+  seed: number;
+}
+
+export interface Lane extends Rig {
+  timeline: Timeline;
+  child: Child;
+  /** What the upstream had no answer for, or could not do. */
+  troubles: string[];
+  /** Whether it has served a request yet. */
+  isWarm: boolean;
+}
+
+export class Lanes {
+  readonly #settings: LaneSettings;
+  readonly #waiter = new Waiter(START_MS);
+  readonly #scratch = mkdtempSync(join(tmpdir(), 'soak-'));
+  readonly #all = new Set<Lane>();
+  readonly #idle: Lane[] = [];
+
+  constructor(settings: LaneSettings, signal: AbortSignal) {
+    this.#settings = settings;
+    signal.addEventListener('abort', () => this.#waiter.abandon());
+  }
+
+  /** The hosts that the network guard has kept Node subjects from. */
+  get refused(): string[] {
+    const { refusalsFile } = new GuardPolicy(this.#scratch);
+    return existsSync(refusalsFile) ? [...new Set(readFileSync(refusalsFile, 'utf8').trim().split('\n'))] : [];
+  }
+
+  async take({ isFresh = false } = {}): Promise<Lane> {
+    return (isFresh ? undefined : this.#idle.pop()) ?? this.#start();
+  }
+
+  giveBack(lane: Lane): void {
+    this.#idle.push(lane);
+  }
+
+  async discard(lane: Lane): Promise<void> {
+    this.#all.delete(lane);
+    await lane.child.kill();
+    lane.conductor.upstream.close();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#all].map((lane) => this.discard(lane)));
+    rmSync(this.#scratch, { recursive: true, force: true });
+  }
+
+  async #start(): Promise<Lane> {
+    const { command, script, folder, ready, seed } = this.#settings;
+    const waiter = this.#waiter;
+    // The lane gets a new timeline for each case.
+    const state = { timeline: new Timeline(), troubles: [] as string[] };
+    const conductor = new Conductor(script);
+    const upstream = await ScriptedUpstream.start(conductor.script, {
+      waiter,
+      seed,
+      folder,
+      tellsAll: true,
+      onEvent: (text, call) => state.timeline.record('upstream', text, call),
+      onUnscripted: (message) => state.troubles.push(`the upstream got an unscripted call, ${message}`),
+      onScriptError: (error) => state.troubles.push(`the upstream's script failed: ${messageOf(error)}`),
+    });
+    conductor.upstream = upstream;
+    try {
+      const env = { ...guardedEnvironment(this.#scratch), ...this.#trustIn(upstream.ca) };
+      const onLine = (line: string): void => state.timeline.record('log', line);
+      const child = await Child.start({ command, env, upstream: upstream.url, ready, waiter, onLine });
+      const lane = Object.assign(state, {
+        conductor,
+        child,
+        waiter,
+        port: child.port,
+        isWarm: false,
+        death: () => child.death,
+      });
+      this.#all.add(lane);
+      return lane;
+    } catch (error) {
+      upstream.close();
+      throw error;
+    }
+  }
+
+  #trustIn(ca: string | undefined): NodeJS.ProcessEnv {
+    if (!ca) return {};
+    const file = join(this.#scratch, 'ca.pem');
+    if (!existsSync(file)) writeFileSync(file, ca);
+    return { NODE_EXTRA_CA_CERTS: file, SSL_CERT_FILE: file, GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: file };
+  }
+}

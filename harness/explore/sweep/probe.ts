@@ -1,0 +1,87 @@
+// A sweep's client: one request that can be watched and left, whatever it speaks.
+import { PassThrough } from 'node:stream';
+import type { Timeline } from '../../../logs/timeline.ts';
+import { END_OF_STREAM, EnvelopeReader } from '../../../upstreams/codecs/envelope.ts';
+import type { CallRequest, CutBy } from '../../client/call.ts';
+import { dial, loadTransport } from '../../client/dial.ts';
+import { Double } from '../../client/double.ts';
+import { planCall } from '../../client/plan.ts';
+
+export type ClientKind = 'http1' | 'h2c' | 'grpc';
+
+export interface Probe {
+  readonly hasHead: boolean;
+  readonly text: string;
+  readonly isOver: boolean;
+  /** How its protocol said that the call had failed, if it did. */
+  readonly failure: string | undefined;
+  leave(by: CutBy): void;
+  dispose(): void;
+}
+
+export interface ProbeTarget {
+  port: number;
+  timeline: Timeline;
+}
+
+/** With `isPartial`, only half of the request's body is ever sent. */
+export type StartProbe = (target: ProbeTarget, isPartial?: boolean) => Probe;
+
+export const WAYS_TO_LEAVE: Record<ClientKind, CutBy[]> = {
+  http1: ['close', 'reset'],
+  h2c: ['cancel', 'close', 'reset'],
+  grpc: ['cancel', 'close', 'reset'],
+};
+
+export async function probeStarter(client: ClientKind, request: CallRequest | string): Promise<StartProbe> {
+  if (client === 'grpc') return (await import('./grpc-probe.ts')).grpcProbeStarter(planCall('h2c', request).request);
+  const transport = await loadTransport(client);
+  const plan = planCall(client, request);
+  let number = 0;
+  return ({ port, timeline }, isPartial) => {
+    const call = ++number;
+    const tell = (text: string): void => timeline.record('client', text, call);
+    const { headers, body } = plan.request;
+    const half = new PassThrough();
+    if (Buffer.isBuffer(body)) half.write(body.subarray(0, body.length >> 1));
+    const partial = Buffer.isBuffer(body) && {
+      ...plan.request,
+      headers: { ...headers, 'content-length': String(body.length) },
+      body: half,
+    };
+    const double = new Double(isPartial && partial ? { ...plan, request: partial } : plan, { tell, isRemote: true });
+    tell(`${plan.request.method} ${plan.request.path}`);
+    void dial(double, transport, port);
+    return {
+      get hasHead() {
+        return double.toReply().status !== undefined;
+      },
+      get text() {
+        return double.body.toString();
+      },
+      get isOver() {
+        return double.isOver;
+      },
+      get failure() {
+        return failureOf(double);
+      },
+      leave: (by) => double.ended ?? double.cutNow(by),
+      dispose: () => double.dispose(),
+    };
+  };
+}
+
+/** A relayed gRPC or Connect stream has failed if its own ending says so, or is missing. */
+function failureOf(double: Double): string | undefined {
+  const { ended, status = 0, headers, trailers, body } = double.toReply();
+  if (ended !== 'complete') return 'a broken stream';
+  if (status < 200 || status > 299) return `status ${status}`;
+  const type = headers['content-type'] ?? '';
+  const grpcStatus = trailers['grpc-status'] ?? headers['grpc-status'];
+  if (grpcStatus !== '0' && (grpcStatus !== undefined || /^application\/grpc(\+|$)/.test(type)))
+    return `grpc-status ${String(grpcStatus)}`;
+  if (!type.startsWith('application/connect+')) return undefined;
+  const last = new EnvelopeReader().push(body).at(-1);
+  const isSound = last && last.flags & END_OF_STREAM && /^\{(?!.*"error").*\}$/s.test(last.bytes.toString().trim());
+  return isSound ? undefined : 'a Connect stream that did not end well';
+}

@@ -1,0 +1,49 @@
+import * as v from 'valibot';
+import { durationMs } from '../../../input/duration.ts';
+import { oneOf } from '../../../input/validate.ts';
+import type { Timeline } from '../../../logs/timeline.ts';
+import { DeadlineError, type Waiter } from '../../../logs/waiter.ts';
+import type { Subject } from '../../subject/served.ts';
+import type { CallRequest } from '../../client/call.ts';
+import type { Conductor } from './conductor.ts';
+import type { ClientKind, StartProbe } from './probe.ts';
+
+export const INVARIANTS = ['cancel', 'settle', 'honest', 'alive', 'recover', 'drain', 'bounded'] as const;
+export type Invariant = (typeof INVARIANTS)[number];
+
+export const allowSchema = v.optional(v.array(oneOf('invariant', INVARIANTS)), []);
+export const graceSchema = v.optional(v.pipe(durationMs, v.minValue(100, 'must be at least 100 ms')), 2000);
+
+export interface SweepSettings {
+  client: ClientKind;
+  request: CallRequest | string;
+  startProbe: StartProbe;
+  allow: readonly Invariant[];
+  /** How long the subject has to react to something that it can see. */
+  graceMs: number;
+  /** How long it may wait for a silent upstream, if its owner has said. */
+  deadlineMs: number | undefined;
+  errorEvent: RegExp;
+}
+
+/** A subject and its upstream, ready for one case at a time. */
+export interface Rig {
+  readonly conductor: Conductor;
+  readonly port: number;
+  readonly timeline: Timeline;
+  readonly waiter: Waiter;
+  /** Present if the handler runs in this process, where its writes can be seen. */
+  readonly served?: Subject;
+  /** How its process ended, if it has. */
+  death(): string | undefined;
+}
+
+/** A wait whose running out is an answer, not an error. It gives up if the subject dies. */
+export async function eventually(rig: Rig, ms: number, condition: () => unknown): Promise<boolean> {
+  try {
+    await rig.waiter.until('a case to move on', () => condition() || rig.death(), { deadlineMs: ms });
+  } catch (error) {
+    if (!(error instanceof DeadlineError)) throw error;
+  }
+  return Boolean(condition());
+}

@@ -1,0 +1,15 @@
+import { fileURLToPath } from 'node:url';
+
+const IS_SOURCE = import.meta.url.endsWith('.ts');
+const PRELOAD = fileURLToPath(new URL(IS_SOURCE ? '../../scripts/preload-source.cjs' : 'preload.js', import.meta.url));
+
+/** This process's environment, such that a Node started with it has the network guard. */
+export function guardedEnvironment(scratch: string): NodeJS.ProcessEnv {
+  // A proxy on loopback would carry the subject's calls past the guard.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(https?|all|grpc)_proxy$/i.test(name));
+  return {
+    ...Object.fromEntries(inherited),
+    NODE_OPTIONS: `--require ${JSON.stringify(PRELOAD)} ${process.env.NODE_OPTIONS ?? ''}`.trim(),
+    SOAK_SCRATCH: scratch,
+  };
+}

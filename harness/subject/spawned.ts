@@ -1,0 +1,117 @@
+// Joins a child process to a scenario: its output, its metrics, its clock and its death.
+import * as v from 'valibot';
+import { vacuous } from '../../assertions/verdict.ts';
+import { fields, oneOf, pattern, validate } from '../../input/validate.ts';
+import type { OnLine } from '../../logs/log-feed.ts';
+import { Calls } from '../client/calls.ts';
+import type { Upstream } from '../run/run.ts';
+import type { Scope } from '../run/scope.ts';
+import type { Services } from '../run/services.ts';
+import { Child } from './child.ts';
+import type { Subject } from './served.ts';
+
+export interface SpawnOptions {
+  /** Its URL becomes `UPSTREAM`, and `{upstream}` in the arguments. */
+  upstream?: Upstream;
+  env?: Record<string, string | number | undefined>;
+  /** By default, the scenario's folder. */
+  cwd?: string;
+  /** A pattern for a line of its output, or a path that answers 2xx. By default, it is ready when its port accepts. */
+  ready?: RegExp | string;
+  /** What the scenario's calls speak. By default `http1`. */
+  protocol?: 'http1' | 'h2c';
+}
+
+export interface ChildOutput {
+  readonly name: string;
+  readonly lines: number;
+}
+
+export interface ChildSubject extends Subject {
+  readonly pid: number;
+  /** Its output, for `run.logs()`. Its warnings and errors are noticed either way. */
+  readonly output: ChildOutput;
+  /** Signals it, by default with SIGTERM, and waits for it to end. Any other end fails the scenario. */
+  stop(signal?: NodeJS.Signals): Promise<void>;
+}
+
+const readySchema = v.optional(
+  v.union([pattern, v.pipe(v.string(), v.startsWith('/', 'expected a path such as /health, or a pattern'))]),
+);
+
+const commandSchema = v.pipe(
+  v.array(v.string(), "expected a list, as in ['node', 'server.js']"),
+  v.nonEmpty('is empty'),
+);
+const optionsSchema = fields({
+  upstream: v.optional(v.looseObject({ url: v.string() })),
+  env: v.optional(v.record(v.string(), v.optional(v.union([v.string(), v.number()]))), {}),
+  cwd: v.optional(v.string()),
+  ready: readySchema,
+  protocol: v.optional(oneOf('protocol', ['http1', 'h2c']), 'http1'),
+});
+
+export async function spawnSubject(
+  given: unknown,
+  options: unknown,
+  services: Services,
+  scope: Scope,
+  folder: string,
+): Promise<ChildSubject> {
+  const { ledger, log, waiter, clock, referee } = services;
+  const command = validate(commandSchema, given, 'run.spawn');
+  const { upstream, env, cwd = folder, ready, protocol } = validate(optionsSchema, options ?? {}, 'run.spawn');
+  let onLine: OnLine = () => {};
+  const output = log.attach(`the output of ${command[0]}`, (listener) => {
+    onLine = listener;
+    return { drain: () => {}, flush: () => {}, close: () => (onLine = () => {}) };
+  });
+  scope.defer(() => output.close());
+
+  const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value?.toString()]));
+  const follower = await clock.share(scope);
+  const settings = {
+    command,
+    cwd,
+    ready,
+    waiter,
+    upstream: upstream?.url,
+    env: { ...process.env, ...follower?.env, ...own },
+  };
+  const starting = Child.start({ ...settings, onLine: (line) => onLine(line) });
+  await waiter.excuse(starting.then(() => {}));
+  const child = await starting;
+  let isExpectedToEnd = false;
+  scope.defer(() => child.kill());
+  void child.exited.then(() => {
+    if (isExpectedToEnd || scope.isClosing) return;
+    ledger.enter({
+      verdict: 'fail',
+      message: `the subject's process ${child.death}`,
+      actual: child.lastLines.join('\n'),
+    });
+  });
+  scope.judge(() => {
+    if (follower?.hasMissedAJump())
+      throw vacuous(`the clock jumped, but ${command[0]} is no Node process and did not; use --clock real`);
+  });
+
+  const calls = await Calls.to({ port: child.port, protocol, isRemote: true }, services);
+  scope.defer(() => calls.dispose());
+  scope.judge(() => calls.judge());
+  scope.defer(referee.quiet.require(() => calls.whatIsBusy() ?? (child.isDying ? 'its process is ending' : undefined)));
+  return {
+    url: `http://127.0.0.1:${child.port}`,
+    protocol,
+    pid: child.pid,
+    output,
+    call: (request, callOptions) => calls.call(request, callOptions),
+    start: (request, callOptions) => calls.start(request, callOptions),
+    stop: (signal = 'SIGTERM') =>
+      ledger.track(() => {
+        isExpectedToEnd = true;
+        child.signal(signal);
+        return waiter.within(`the subject to end on ${signal}`, child.exited);
+      }),
+  };
+}
