@@ -28,3 +28,14 @@ t.test('every link leads to a file', async (t) => {
     [],
   );
 });
+
+t.test("the sweep's page: its proxy has the finding, and the mended one has not", async (t) => {
+  const { text } = pages.find(({ file }) => file === 'docs/sweeps.md');
+  const id = /--case (\S+)/.exec(text)?.[1];
+  const broke = [];
+  for (const [, code] of text.matchAll(/```js\n(.*?)```/gs)) {
+    const args = ['sweep', '--grace', '250ms', '--case', id, '--', process.execPath, 'proxy.mjs'];
+    broke.push((await soak(project(t, { 'proxy.mjs': code }), args)).byId[id].broke);
+  }
+  t.same(broke, [['settle'], []]);
+});

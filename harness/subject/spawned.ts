@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { vacuous } from '../../assertions/verdict.ts';
 import { fields, oneOf, pattern, validate } from '../../input/validate.ts';
 import type { OnLine } from '../../logs/log-feed.ts';
+import { Waiter } from '../../logs/waiter.ts';
 import { Calls } from '../client/calls.ts';
 import type { Upstream } from '../run/run.ts';
 import type { Scope } from '../run/scope.ts';
@@ -74,11 +75,12 @@ export async function spawnSubject(
     command,
     cwd,
     ready,
-    waiter,
+    waiter: new Waiter(waiter.deadlineMs),
     upstream: upstream?.url,
     env: { ...process.env, ...follower?.env, ...own },
   };
   const starting = Child.start({ ...settings, onLine: (line) => onLine(line) });
+  // The start has a deadline of its own, on a waiter of its own, and does not use up the scenario's.
   await waiter.excuse(starting.then(() => {}));
   const child = await starting;
   let isExpectedToEnd = false;

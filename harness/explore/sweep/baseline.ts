@@ -84,6 +84,7 @@ export async function learn(rig: Rig, settings: SweepSettings): Promise<Baseline
   const hasUpload = settings.client !== 'grpc' && planCall('h2c', settings.request).request.body !== undefined;
   const space = {
     targets,
+    main,
     ways: WAYS_TO_LEAVE[settings.client],
     hasUpload,
     hasDeadline: settings.deadlineMs !== undefined,

@@ -64,6 +64,8 @@ export type SweepCase = (LeaveCase | FaultCase | UploadCase | WriteCase) & { id:
 
 export interface Space {
   targets: Target[];
+  /** It gets the whole default set. Other routes get its core, so that the set does not multiply. */
+  main: Target;
   ways: CutBy[];
   hasUpload: boolean;
   hasDeadline: boolean;
@@ -72,6 +74,7 @@ export interface Space {
   writes: number[];
 }
 
+const CORE_FAULTS = ['close', 'status-503', 'status-UNAVAILABLE', 'stall'];
 const START: Position = { name: 'start', words: 'before the head', sent: -1 };
 const IDLE: Position = { name: 'idle', words: 'after a whole answer', sent: Infinity };
 const LEAVES: Record<CutBy, string> = {
@@ -152,9 +155,10 @@ function clientCase(choose: Choose, space: Space): LeaveCase | UploadCase | Writ
   if (afterwards === 'streams-on' && place.messages < 2) return undefined;
   const samples = samplesAt(position, place);
   const isKey = samples.includes('start') || samples.includes('middle');
-  const isDefault = overlaps
+  const isSampled = overlaps
     ? samples.includes('middle') && afterwards === 'silent'
     : isKey || (samples.includes('every') && isUsualWay && afterwards === 'silent');
+  const isDefault = isSampled && (place === space.main || (isUsualWay && !overlaps));
   const story = `the client ${LEAVES[by]} ${position.words}${of(place)}, and the upstream ${AFTERWARDS[afterwards]}${overlaps ? MODES.overlap : ''}`;
   return { kind: 'leave', target: place, by, position, afterwards, overlaps, isDefault, story };
 }
@@ -168,7 +172,7 @@ function faultCase(choose: Choose, space: Space): FaultCase | undefined {
   const mode = choose(modesOf(fault, position, space));
 
   const samples = samplesAt(position, target);
-  const asked = fault.byDefault ?? [];
+  const asked = target === space.main || CORE_FAULTS.includes(fault.name) ? (fault.byDefault ?? []) : [];
   const variation = mode === 'always' && samples.includes('start') ? 'retried' : samples.includes('middle') && mode;
   const isDefault =
     mode === 'once' ? samples.some((sample) => asked.includes(sample)) : asked.includes(variation as Sample);

@@ -96,7 +96,6 @@ function connectionFaults({ isRpc, isHttp2 }: Traits): SweepFault[] {
     prelude: [{ head: { headers: { 'content-length': 100_000 } } }],
     steps: [{ close: true }],
     where: 'after-data',
-    byDefault: ['middle'],
   };
   return isRpc ? faults : [...faults, shortBody];
 }

@@ -114,7 +114,7 @@ export async function sweepInScenario(given: unknown, host: SweepHost): Promise<
       const trial = new Trial(rig, settings, baseline);
       for (const phase of [() => trial.strike(sweepCase), () => trial.recover()]) {
         const [since, requestsBefore] = [await referee.mark(), trial.requests];
-        await waiter.excuse(phase());
+        await phase();
         const [breach] = trial.broke;
         if (breach)
           throw new FindingError({ verdict: 'fail', message: `${sweepCase.story}; that broke ${breach.join(': ')}` });

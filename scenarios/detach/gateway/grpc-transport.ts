@@ -16,10 +16,15 @@ export function openTransport(address: string): Transport {
         const call = client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, reply) => {
           signal.removeEventListener('abort', cancel);
           if (reply && !error) resolve(reply);
-          else reject(new UpstreamError(status[error?.code ?? status.UNKNOWN].toLowerCase(), error?.details ?? ''));
+          else reject(new UpstreamError(nameOf(error?.code), error?.details ?? ''));
         });
         signal.addEventListener('abort', cancel);
       }),
     close: () => client.close(),
   };
+}
+
+/** grpc-js passes on whatever the upstream sent as its status, even NaN. */
+function nameOf(code: status = status.UNKNOWN): string {
+  return (status[code] as string | undefined)?.toLowerCase() ?? 'unknown';
 }
