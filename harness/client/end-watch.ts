@@ -24,10 +24,10 @@ export function watchForEnd(socket: Socket, onEnd: () => void): Duplex {
   };
   const watched = new Duplex({
     read: () => {},
-    writev: (batch, done) =>
-      void (socket.writable
-        ? socket.write(Buffer.concat(batch.map(({ chunk }) => chunk as Buffer)), () => done())
-        : done()),
+    writev: (batch, done) => {
+      if (!socket.writable) return done();
+      socket.write(Buffer.concat(batch.map(({ chunk }) => chunk as Buffer)), () => done());
+    },
   });
   socket.on('data', (chunk: Buffer) => {
     scan(chunk);

@@ -28,7 +28,7 @@ export interface ChildSettings {
   upstream: string | undefined;
   ready: Readiness | undefined;
   waiter: Waiter;
-  onLine(line: string): void;
+  onLine: (line: string) => void;
 }
 
 export class Child {

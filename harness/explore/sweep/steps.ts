@@ -39,6 +39,11 @@ export function held(steps: unknown[], sent: number, hold: string): unknown[] {
   return [...before, { hold }, ...after];
 }
 
+/** A pause after each message lets a cut reach the handler before the next one does. */
+export function slowed(steps: unknown[], ms: number): unknown[] {
+  return steps.flatMap((step) => (argumentOf(step, 'send') ? [step, { delay: ms }] : [step]));
+}
+
 export function leaveSteps(steps: unknown[], { position, afterwards }: LeaveCase): unknown[] {
   if (afterwards !== 'streams-on') return held(steps, position.sent, HOLDS.before);
   const [allMessages] = split(steps, messagesOf(steps).length);

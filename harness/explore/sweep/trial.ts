@@ -6,7 +6,7 @@ import type { Baseline } from './baseline.ts';
 import type { FaultCase, LeaveCase, Position, SweepCase, Target, UploadCase, WriteCase } from './cases.ts';
 import type { Probe } from './probe.ts';
 import { eventually, type Invariant, type Rig, type SweepSettings } from './settings.ts';
-import { faultSteps, held, HOLDS, leaveSteps } from './steps.ts';
+import { faultSteps, held, HOLDS, leaveSteps, slowed } from './steps.ts';
 
 /** Well above any retry policy that ends. */
 const MOST_ATTEMPTS = 20;
@@ -131,6 +131,7 @@ export class Trial {
 
   async #cutAtWrite({ by, write, isInside }: WriteCase): Promise<void> {
     this.requests++;
+    this.#rig.conductor.rewrite = (steps) => slowed(steps, MOMENT_MS);
     await this.#rig.served?.call(
       this.#settings.request,
       isInside ? { cutInsideWrite: write, atByte: 1, by } : { cutAfterWrite: write, by },

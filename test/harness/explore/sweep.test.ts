@@ -26,9 +26,9 @@ t.test('each invariant is broken by its planted bug, on a fresh subject too', { 
   const planted = [
     ['cancel', 'client/close/after-2/silent', 'http1'],
     ['settle', 'upstream/close/after-2/once', 'http1'],
-    ['honest', 'upstream/reset/after-2/once', 'http1'],
+    ['honest', 'upstream/close/after-2/once', 'http1'],
     ['alive', 'upstream/cut-frame-close/after-2/once', 'http1'],
-    ['recover', 'client/reset/after-2/silent/overlap', 'http1'],
+    ['recover', 'client/reset/after-2/silent', 'http1'],
     ['bounded', 'upstream/close/start/always', 'http1'],
     ['drain', 'upstream/goaway-NO_ERROR/after-2/once', 'h2c'],
   ];

@@ -3,11 +3,11 @@ import { createServer, request } from 'node:http';
 import { pipeline } from 'node:stream';
 
 const { PORT, UPSTREAM, FLAW } = process.env;
-let slots = 2;
+let isWedged = false;
 
 createServer(function relay(incoming, response) {
-  if (FLAW === 'recover' && slots-- <= 0) return response.writeHead(429).end();
-  response.on('finish', () => slots++);
+  if (isWedged) return response.writeHead(429).end();
+  if (FLAW === 'recover') response.on('close', () => (isWedged ||= !response.writableEnded));
   const outgoing = request(UPSTREAM + incoming.url, { method: incoming.method }, (answer) => {
     response.writeHead(answer.statusCode).flushHeaders();
     if (FLAW === 'settle' || FLAW === 'cancel') answer.pipe(response);
@@ -16,7 +16,7 @@ createServer(function relay(incoming, response) {
     if (FLAW === 'cancel') answer.on('error', () => response.destroy());
   });
   outgoing.on('error', () => {
-    if (FLAW === 'bounded' && !response.headersSent) relay(incoming, response);
+    if (FLAW === 'bounded' && !response.headersSent && !response.destroyed) relay(incoming, response);
     else if (response.headersSent) response.destroy();
     else response.writeHead(502).end();
   });
