@@ -243,3 +243,24 @@ t.test("a body is matched on its first message, in the schema's terms, and must 
   await post('000000000210070000000002');
   t.match(upstream.problems, [/ends inside a message/]);
 });
+
+t.test('a call that is cancelled before its request is whole is counted so, and its steps do not run', async (t) => {
+  const upstream = await upstreamFor(t, {
+    protocol: 'grpc',
+    proto: PROTO,
+    routes: [{ match: '/demo.Feed/Get', steps: [echo] }],
+  });
+  const session = http2Session(t, upstream);
+  await once(session, 'remoteSettings');
+  for (const isAtOnce of [true, false]) {
+    const left = new AbortController();
+    const headers = { ':method': 'POST', ':path': '/demo.Feed/Get', 'content-type': 'application/grpc' };
+    const stream = session.request(headers, { signal: left.signal }).on('error', () => {});
+    await new Promise((resolve) => stream.write(Buffer.alloc(2), resolve));
+    if (!isAtOnce) await patience.until('the call', () => upstream.player.calls === 2);
+    left.abort();
+  }
+  await patience.until('both to be over', () => upstream.player.calls === 2 && upstream.player.active.size === 0);
+  t.match(countRoutes(upstream.player), [{ calls: 2, cancelled: 2 }]);
+  t.same(upstream.problems, []);
+});

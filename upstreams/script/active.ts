@@ -15,11 +15,8 @@ export class ActiveExchanges {
     return [...this.#list];
   }
 
-  /** Returns false if it was there already. */
-  add(exchange: Exchange): boolean {
-    if (exchange.slot !== -1) return false;
-    exchange.slot = this.#list.push(exchange) - 1;
-    return true;
+  add(exchange: Exchange): void {
+    if (exchange.slot === -1) exchange.slot = this.#list.push(exchange) - 1;
   }
 
   delete(exchange: Exchange): void {

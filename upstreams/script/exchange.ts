@@ -32,6 +32,7 @@ export class Exchange {
   route: { cancelled: number; readonly background: boolean } | undefined;
   /** Its place among the active exchanges. */
   slot = -1;
+  isWatched = false;
   parked = false;
   isStalled = false;
   /** Set when no further step should run. */

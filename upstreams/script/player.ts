@@ -2,6 +2,7 @@
 import { LONGEST_MS } from '../../input/duration.ts';
 import { messageOf } from '../../input/input-error.ts';
 import { nearest } from '../../input/nearest.ts';
+import { realTime } from '../../logs/real-time.ts';
 import type { Codec } from '../codecs/codec.ts';
 import { rpcStatus, type Status, type StatusName } from '../codecs/status.ts';
 import type { Wire } from '../wire/wire.ts';
@@ -36,6 +37,7 @@ export class Player implements Stage {
   readonly active = new ActiveExchanges();
   readonly codec: Codec;
   readonly #events: PlayerEvents;
+  #watchSoon: Promise<void> | undefined;
 
   constructor(
     routes: readonly LiveRoute[],
@@ -111,9 +113,17 @@ export class Player implements Stage {
     else this.#await(exchange, wanted, () => this.#play(exchange, route, undefined, 0));
   }
 
+  /** The body usually comes in the same read as the head. So a call is watched only if it still waits a turn later. */
   #await(exchange: Exchange, messages: number, then: () => void): void {
-    this.#activate(exchange);
-    exchange.request.when(messages, () => exchange.stopped || then());
+    this.active.add(exchange);
+    this.#watchSoon ??= realTime.nextTurn().then(() => {
+      this.#watchSoon = undefined;
+      for (const waiting of this.active.all) this.#activate(waiting);
+    });
+    exchange.request.when(messages, () => {
+      if (exchange.wire.isClosed) this.#activate(exchange);
+      if (!exchange.stopped) then();
+    });
   }
 
   /** Steps run one after another in the same turn until one has to wait. */
@@ -153,13 +163,17 @@ export class Player implements Stage {
   }
 
   #activate(exchange: Exchange): void {
-    if (exchange.stopped || !this.active.add(exchange)) return;
-    exchange.wire.onClose(() => {
+    if (exchange.stopped || exchange.isWatched) return;
+    exchange.isWatched = true;
+    this.active.add(exchange);
+    const onClose = (): void => {
       if (!exchange.isOpen) return;
       if (exchange.wire.connection.isBroken) exchange.breakOff();
       else this.#cancel(exchange, 'the caller has left');
       this.#retire(exchange);
-    });
+    };
+    if (exchange.wire.isClosed) onClose();
+    else exchange.wire.onClose(onClose);
   }
 
   #watchDeadline(exchange: Exchange, route: LiveRoute): void {

@@ -52,7 +52,8 @@ export class RequestReader {
       this.#notify();
     };
     const onEnd = (): void => {
-      if (envelopes?.isInsideMessage && this.#exchange.isOpen) return stage.onBadRequest(this.#exchange, 'cut-short');
+      if (envelopes?.isInsideMessage && this.#exchange.isOpen && !wire.isClosed)
+        return stage.onBadRequest(this.#exchange, 'cut-short');
       if (!envelopes) call.frames.push({ flags: 0, bytes: call.body });
       this.ended = true;
       this.#notify();

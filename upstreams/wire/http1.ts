@@ -38,6 +38,10 @@ class Http1Wire implements Wire {
     this.#response = response;
   }
 
+  get isClosed(): boolean {
+    return this.#socket.destroyed;
+  }
+
   get connection(): Connection {
     return connections.get(this.#socket) as Connection;
   }

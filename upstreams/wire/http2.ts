@@ -48,15 +48,15 @@ class Http2Wire implements Wire, Http2Controls {
   }
 
   get hasEnded(): boolean {
-    return this.#isOpen && this.#stream.writableEnded;
+    return !this.isClosed && this.#stream.writableEnded;
   }
 
-  get #isOpen(): boolean {
-    return !this.#stream.closed && !this.#stream.destroyed;
+  get isClosed(): boolean {
+    return this.#stream.closed || this.#stream.destroyed;
   }
 
   respond(status: number, headers: Headers, body?: Buffer, trailers?: Headers): void {
-    if (!this.#isOpen) return;
+    if (this.isClosed) return;
     const stream = this.#stream;
     stream.respond({ ':status': status, ...headers }, trailers ? WAIT_FOR_TRAILERS : body ? undefined : END_STREAM);
     if (trailers) this.#sendLater(trailers);
@@ -65,7 +65,7 @@ class Http2Wire implements Wire, Http2Controls {
 
   head(status: number, headers: Headers): void {
     // Without waitForTrailers, Node turns a later reset into a clean end.
-    if (this.#isOpen) this.#stream.respond({ ':status': status, ...headers }, WAIT_FOR_TRAILERS);
+    if (!this.isClosed) this.#stream.respond({ ':status': status, ...headers }, WAIT_FOR_TRAILERS);
   }
 
   write(bytes: Buffer): void {
@@ -86,7 +86,7 @@ class Http2Wire implements Wire, Http2Controls {
       then();
     };
     const onWritten = (): void => void afterTurns();
-    if (!this.#isOpen || stream.writableLength === 0) onWritten();
+    if (this.isClosed || stream.writableLength === 0) onWritten();
     else if (stream.writableEnded) stream.once('close', onWritten).once('finish', onWritten);
     else stream.write('', onWritten);
   }
@@ -116,7 +116,7 @@ class Http2Wire implements Wire, Http2Controls {
   #sendLater(trailers: Headers): void {
     this.#stream.on('wantTrailers', () => {
       try {
-        if (this.#isOpen) this.#stream.sendTrailers(trailers);
+        if (!this.isClosed) this.#stream.sendTrailers(trailers);
       } catch {
         // Trailers that HTTP/2 forbids.
         this.destroy();

@@ -12,6 +12,7 @@ export interface Wire {
   /** Absent if the request has no body. */
   readonly body: Readable | undefined;
   readonly connection: Connection;
+  readonly isClosed: boolean;
   /** Present on HTTP/2. */
   readonly http2?: Http2Controls;
   /** A whole response at once, which is most responses and so is kept fast. */

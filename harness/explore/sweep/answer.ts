@@ -4,7 +4,8 @@ import { preview } from '../../../logs/timeline.ts';
 import type { Probe } from './probe.ts';
 
 /** An SSE event named error, a JSON member `error` that holds something, or a JSON `type` of error. */
-export const ERROR_EVENT = /^event: ?error\b|^data: ?\[?error\b|"error" ?: ?(?!null|false|"")\S|"type" ?: ?"error"/im;
+export const ERROR_EVENT =
+  /^event: ?error\b|^data: ?\[?error\b|"error" ?: ?(?!null|false|""|0\b)\S|"type" ?: ?"error"/im;
 
 const MOST_MARKS = 2000;
 

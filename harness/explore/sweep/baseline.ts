@@ -2,7 +2,6 @@
 import { FindingError, vacuous } from '../../../assertions/verdict.ts';
 import { formatDuration } from '../../../input/duration.ts';
 import { InputError } from '../../../input/input-error.ts';
-import { contains } from '../../../input/validate.ts';
 import { realTime } from '../../../logs/real-time.ts';
 import { preview } from '../../../logs/timeline.ts';
 import type { Call } from '../../../upstreams/script/call.ts';
@@ -47,7 +46,9 @@ export async function learn(rig: Rig, settings: SweepSettings): Promise<Baseline
   const replies: string[] = [];
   const [callsBefore, startedAt] = [player.calls, realTime.now()];
   while (replies.length < HEALTHY_REQUESTS) {
+    // Only the last counts, since a route that fills a cache is used once.
     sent = [];
+    used.clear();
     replies.push(await healthyReply(rig, settings, () => sent.length > 0));
   }
   const healthyMs = (realTime.now() - startedAt) / HEALTHY_REQUESTS;
@@ -139,7 +140,8 @@ function troubleWith(
 ): string | undefined {
   if (!isOver) return `did not end within ${formatDuration(patienceMs)}`;
   if (failure) return `ended in ${failure}${text ? `, with ${preview(text)}` : ''}`;
-  return contains(text, errorEvent) ? `got what looks like an error event: ${preview(text)}` : undefined;
+  const [event] = text.match(errorEvent) ?? [];
+  return event && `got ${preview(event)}, which looks like an error event; set the error pattern`;
 }
 
 /** Parks one request in mid-answer, and sees how far it has got and whether another can pass it. */

@@ -22,6 +22,7 @@ export class SweepTasks {
   readonly #baseline: Baseline;
   /** For each cause, the simplest case so far that is being confirmed or has been. */
   readonly #leaders = new Map<string, { index: number; recurs: Promise<boolean> }>();
+  #unstarted = 0;
 
   constructor(lanes: Lanes, settings: SweepSettings, baseline: Baseline) {
     this.#lanes = lanes;
@@ -30,11 +31,13 @@ export class SweepTasks {
   }
 
   taskFor(sweepCase: SweepCase, index: number, replay: string): Task {
+    this.#unstarted++;
     const common = { id: sweepCase.id, title: sweepCase.story, replay, ...NO_EVIDENCE };
     const unstarted: Result = { ...common, verdict: 'error', durationMs: 0, broke: [], findings: [NOT_FINISHED] };
     return {
       unstarted,
       run: async (signal) => {
+        this.#unstarted--;
         const startedAt = performance.now();
         const outcome = await this.#judge(sweepCase, index).catch((error: unknown) => ({
           broke: [],
@@ -80,7 +83,7 @@ export class SweepTasks {
       lane.child.forgetOutput();
       const trial = new Trial(lane, settings, this.#baseline);
       await trial.strike(sweepCase);
-      await trial.recover();
+      await trial.recover(() => isFresh || this.#unstarted === 0);
       const outcome = outcomeOf(sweepCase, trial, lane);
       isSound = outcome.findings.length === 0 && !lane.death();
       return outcome;

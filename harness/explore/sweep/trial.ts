@@ -56,11 +56,13 @@ export class Trial {
   }
 
   /** The healthy request that follows. A subject that has broken something else is not asked: it would only echo that. */
-  async recover(): Promise<void> {
+  async recover(isLastOnSubject = (): boolean => false): Promise<void> {
     if (this.broke.size === 0) await this.#expectRecovery('afterwards');
     for (const probe of this.#probes) probe.dispose();
     // A crash closes its sockets a moment before its exit is reported.
     if (this.broke.size > 0) await this.#pause();
+    // A timer that the case left behind would crash the subject during its next case, if it had one.
+    else if (isLastOnSubject()) await this.#pause(this.#settings.graceMs);
     const death = this.#rig.death();
     if (death) for (const echo of ['cancel', 'settle', 'recover', 'drain'] as const) this.broke.delete(echo);
     this.#judge('alive', death && `the subject's process ${death}`);
@@ -70,6 +72,11 @@ export class Trial {
     if (this.#settings.allow.includes(invariant)) return;
     if (breach) this.broke.set(invariant, this.broke.get(invariant) ?? breach);
     else this.checks++;
+  }
+
+  /** How long a stray retry is waited for. */
+  get #backOffMs(): number {
+    return this.#settings.graceMs / 4;
   }
 
   #request(isPartial = false): Probe {
@@ -148,7 +155,7 @@ export class Trial {
   async #judgeCancel(): Promise<void> {
     const isClosed = (): Promise<boolean> => this.#eventually(this.#graceMs, () => this.#ownOpenCalls === 0);
     // Asked twice, since a subject may take the loss for an upstream's error and call again.
-    const hasCancelled = (await isClosed()) && (await this.#pause().then(isClosed));
+    const hasCancelled = (await isClosed()) && (await this.#pause(this.#backOffMs).then(isClosed));
     this.#judge(
       'cancel',
       !hasCancelled && `the upstream's call was still open ${formatDuration(this.#graceMs)} after the client had left`,
@@ -232,8 +239,9 @@ export class Trial {
 
   async #judgeBounded(): Promise<void> {
     // Attempts that go on after the client has its answer are given the time to add up.
-    for (let seen = 3; this.#attempts > seen && this.#attempts <= MOST_ATTEMPTS; await this.#pause(5 * MOMENT_MS))
+    for (let seen = 1; this.#attempts > seen && this.#attempts <= MOST_ATTEMPTS; await this.#pause(this.#backOffMs)) {
       seen = this.#attempts;
+    }
     this.#judge(
       'bounded',
       this.#attempts > MOST_ATTEMPTS &&

@@ -59,8 +59,13 @@ t.test('each invariant is broken by its planted bug, on a fresh subject too', { 
 
 t.test('it does not cry wolf', { jobs: 3 }, async (t) => {
   const verdictOf = async (t, id, flags, subject, env = {}) =>
-    (await soak(project(t), ['sweep', '--upstream', 'http1', '--case', id, ...flags, ...subject], env)).record
-      .results[0]?.verdict;
+    (
+      await soak(
+        project(t),
+        ['sweep', '--upstream', 'http1', '--grace', '500ms', '--case', id, ...flags, ...subject],
+        env,
+      )
+    ).record.results[0]?.verdict;
   const retries = serving(`async (_, response) => {
     const ask = async () => (await fetch(process.env.UPSTREAM)).text();
     response.end(JSON.stringify({ id: crypto.randomUUID(), at: Date.now(), text: (await ask().catch(ask).catch(() => response.destroy() && '')).toUpperCase() }));
@@ -145,7 +150,7 @@ t.test('a script, a preset, and the h2c and gRPC clients', { jobs: 2 }, async (t
   ];
   for (const [args, env] of cases) {
     t.test(args.slice(0, 2).join(' '), async (t) => {
-      const { record, stderr } = await soak(project(t, files), ['sweep', ...args], env);
+      const { record, stderr } = await soak(project(t, files), ['sweep', '--grace', '1s', ...args], env);
       t.same(
         [record.results.map(({ broke }) => broke), record.verdict, stderr],
         'FLAW' in env ? [[['honest']], 'fail', ''] : [[[]], 'pass', ''],
@@ -163,4 +168,29 @@ t.test('an interrupt ends every subject with its process group', async (t) => {
   child.kill('SIGINT');
   t.match(await finished, { code: 130, record: { complete: false } });
   await patience.until('their groups to be gone', () => !pids().some((pid) => isAlive(Number(pid))));
+});
+
+t.test('what a subject does a little later is judged too', { jobs: 3 }, async (t) => {
+  const relay = (onError) =>
+    serving(`(_, response) => {
+      const left = new AbortController();
+      response.on('close', () => left.abort());
+      const ask = (options) => fetch(process.env.UPSTREAM, options).then((answer) => answer.text());
+      ask(left).then((text) => response.end(text), () => { response.destroy(); ${onError} });
+    }`);
+  const cases = [
+    ['cancel', 'client/close/start/silent', 'setTimeout(() => ask().catch(() => {}), 100);'],
+    [
+      'bounded',
+      'upstream/close/start/always',
+      'const again = () => ask().catch(() => setTimeout(again, 60)); again();',
+    ],
+    ['alive', 'upstream/close/start/once', 'setTimeout(() => process.exit(1), 400);'],
+  ];
+  for (const [invariant, id, onError] of cases) {
+    t.test(invariant, async (t) => {
+      const { byId } = await soak(project(t), ['sweep', '--grace', '1s', '--case', id, ...relay(onError)]);
+      t.same(byId[id].broke, [invariant]);
+    });
+  }
 });
