@@ -37,7 +37,7 @@ export class Player implements Stage {
   readonly active = new ActiveExchanges();
   readonly codec: Codec;
   readonly #events: PlayerEvents;
-  #watchSoon: Promise<void> | undefined;
+  readonly #unwatched: Exchange[] = [];
 
   constructor(
     routes: readonly LiveRoute[],
@@ -116,14 +116,16 @@ export class Player implements Stage {
   /** The body usually comes in the same read as the head. So a call is watched only if it still waits a turn later. */
   #await(exchange: Exchange, messages: number, then: () => void): void {
     this.active.add(exchange);
-    this.#watchSoon ??= realTime.nextTurn().then(() => {
-      this.#watchSoon = undefined;
-      for (const waiting of this.active.all) this.#activate(waiting);
-    });
+    if (this.#unwatched.push(exchange) === 1) void this.#watchNextTurn();
     exchange.request.when(messages, () => {
       if (exchange.wire.isClosed) this.#activate(exchange);
       if (!exchange.stopped) then();
     });
+  }
+
+  async #watchNextTurn(): Promise<void> {
+    await realTime.nextTurn();
+    for (const exchange of this.#unwatched.splice(0)) if (exchange.slot !== -1) this.#activate(exchange);
   }
 
   /** Steps run one after another in the same turn until one has to wait. */
