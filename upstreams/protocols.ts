@@ -19,6 +19,9 @@ export const PRESETS: Record<PresetName, () => Promise<{ preset: Preset }>> = {
   anthropic: () => import('./codecs/anthropic.ts'),
 };
 
+export const PROTOCOL_NAMES = Object.keys(VERSIONS) as Protocol[];
+export const PRESET_NAMES = Object.keys(PRESETS) as PresetName[];
+
 export function isRpc(protocol: Protocol): boolean {
   return protocol === 'grpc' || protocol === 'connect';
 }

@@ -3,8 +3,7 @@ import { FindingError } from '../../assertions/verdict.ts';
 import { durationMs } from '../../input/duration.ts';
 import { InputError, messageOf } from '../../input/input-error.ts';
 import { oneOf, validate, wholeNumber, type Schema } from '../../input/validate.ts';
-import { PRESETS, VERSIONS } from '../../upstreams/protocols.ts';
-import type { PresetName, Protocol } from '../../upstreams/script/script.ts';
+import { PRESET_NAMES, PROTOCOL_NAMES } from '../../upstreams/protocols.ts';
 import { loadScriptFile } from '../../upstreams/start.ts';
 import type { CallRequest } from '../client/call.ts';
 import { ERROR_EVENT } from '../explore/sweep/answer.ts';
@@ -18,7 +17,6 @@ import { formatCommand, visible } from '../report/text.ts';
 import { defineCommand, toggle, type TypedFlag, type Values } from './flags.ts';
 import { runForVerdict, verdictFlags } from './verdicts.ts';
 
-const PROTOCOLS = Object.keys(VERSIONS) as Protocol[];
 const text = v.optional(v.string());
 const regExp: Schema<RegExp> = v.pipe(
   v.string(),
@@ -35,8 +33,8 @@ const regExp: Schema<RegExp> = v.pipe(
 const flags = {
   upstream: {
     takes: 'PROTOCOL',
-    help: `what the subject's upstream speaks: ${PROTOCOLS.join(', ')}`,
-    schema: v.optional(oneOf('protocol', PROTOCOLS)),
+    help: `what the subject's upstream speaks: ${PROTOCOL_NAMES.join(', ')}`,
+    schema: v.optional(oneOf('protocol', PROTOCOL_NAMES)),
   },
   client: {
     takes: 'PROTOCOL',
@@ -59,7 +57,7 @@ const flags = {
   preset: {
     takes: 'NAME',
     help: 'answer as openai or anthropic does',
-    schema: v.optional(oneOf('preset', Object.keys(PRESETS) as PresetName[])),
+    schema: v.optional(oneOf('preset', PRESET_NAMES)),
   },
   script: { takes: 'FILE', help: 'a script with the healthy answers, instead of the stock ones', schema: text },
   allow: {

@@ -1,11 +1,10 @@
 // The shape of a script, down to its lists of steps. Each step checks its own argument.
 import * as v from 'valibot';
 import { callback, fields, oneOf, wholeNumber } from '../../input/validate.ts';
-import { PRESETS, VERSIONS } from '../protocols.ts';
+import { PRESET_NAMES, PROTOCOL_NAMES } from '../protocols.ts';
 import { matchSchema } from './match.ts';
-import type { PresetName, Protocol, UpstreamCall } from './script.ts';
+import type { UpstreamCall } from './script.ts';
 
-const PRESET_NAMES = Object.keys(PRESETS) as PresetName[];
 const flag = v.optional(v.boolean('expected true or false'));
 
 export const stepList = v.array(v.unknown());
@@ -22,7 +21,7 @@ export const routeSchema = fields({
 });
 
 export const scriptSchema = fields({
-  protocol: v.optional(oneOf('protocol', Object.keys(VERSIONS) as Protocol[]), 'http1'),
+  protocol: v.optional(oneOf('protocol', PROTOCOL_NAMES), 'http1'),
   tls: flag,
   proto: v.optional(v.union([v.string(), v.instance(URL)], 'expected the path of a .proto file')),
   gzip: flag,
