@@ -24,6 +24,8 @@ export interface Control {
   atMost(what: Countable, count: number): Promise<void>;
   /** As on the window, but zero is allowed. */
   counted(what: Countable, count: number): Promise<Control>;
+  /** Waits until the subject is quiet, and gives how far `what` has risen. It must then stay there. It is not a check. */
+  read(what: Countable): Promise<number>;
   /** Waits until a gauge reads `value`, and checks that it does so when the window closes. */
   gauge(gauge: string, value: number): Promise<void>;
 }

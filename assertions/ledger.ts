@@ -16,12 +16,36 @@ export interface CorroborationRecord {
   log: number;
 }
 
+export interface RaceRecord {
+  name: string;
+  /** Every order ran, or a sample, or those up to a finding, or the one that --case names. */
+  search: 'exhausted' | 'sampled' | 'stopped' | 'replayed';
+  orders: number;
+  durationMs: number;
+}
+
+/** A race that runs in several cycles has one record. */
+export function mergeRaces(races: readonly RaceRecord[]): RaceRecord[] {
+  const byName = new Map<string, RaceRecord>();
+  for (const race of races) {
+    const { orders = 0, durationMs = 0, search = 'exhausted' } = byName.get(race.name) ?? {};
+    byName.set(race.name, {
+      name: race.name,
+      search: race.search === 'exhausted' ? search : race.search,
+      orders: orders + race.orders,
+      durationMs: durationMs + race.durationMs,
+    });
+  }
+  return [...byName.values()].slice(0, KEPT_NAMES);
+}
+
 const KEPT_FINDINGS = 20;
 const KEPT_NAMES = 200;
 
 export class Ledger {
   checks = 0;
   cases = 0;
+  races: RaceRecord[] = [];
   cycle: number | undefined;
   case: string | undefined;
   /** How many cycles and cases the scenario is inside. What is opened at a depth is closed on leaving it. */
@@ -58,6 +82,10 @@ export class Ledger {
     if (isControl && (this.#controls.size < KEPT_NAMES || this.#controls.has(description))) {
       this.#controls.set(description, (this.#controls.get(description) ?? 0) + 1);
     }
+  }
+
+  addRace(race: RaceRecord): void {
+    this.races = mergeRaces([...this.races, race]);
   }
 
   note(text: string): void {

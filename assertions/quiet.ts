@@ -14,10 +14,10 @@ const MOST_CREDIT_MS = 10;
 const HINT = '(if it moves by itself, declare it as background)';
 
 export class Quiet {
+  readonly stillMs: number;
   readonly #observer: Observer;
   readonly #timeline: Timeline;
   readonly #waiter: Waiter;
-  readonly #stillMs: number;
   readonly #conditions = new Set<Busy>();
   #counters: Snapshot = new Map();
   #logActivity = 0;
@@ -27,7 +27,7 @@ export class Quiet {
     this.#observer = observer;
     this.#timeline = timeline;
     this.#waiter = waiter;
-    this.#stillMs = stillMs;
+    this.stillMs = stillMs;
   }
 
   require(condition: Busy): () => void {
@@ -51,19 +51,19 @@ export class Quiet {
     let stillForMs = 0;
     let lookedAt = realTime.now();
     const isQuiet = async (): Promise<boolean> => {
-      await realTime.sleep(LOOK_EVERY_MS);
+      await realTime.sleep(Math.min(LOOK_EVERY_MS, this.stillMs));
       stillForMs += Math.min(realTime.now() - lookedAt, MOST_CREDIT_MS);
       lookedAt = realTime.now();
       // A scrape is a request, which the subject may log. So it is made only at each end of the quiet time.
-      const isSparing = this.#observer.counters.scrapes && stillForMs < this.#stillMs;
+      const isSparing = this.#observer.counters.scrapes && stillForMs < this.stillMs;
       const look = isSparing ? { moment, reasons: await this.#lookAround() } : await this.#lookAtAll();
       moment = look.moment;
-      if (look.reasons.length === 0) return stillForMs >= this.#stillMs;
+      if (look.reasons.length === 0) return stillForMs >= this.stillMs;
       [reasons, stillForMs] = [look.reasons, 0];
       return false;
     };
     await this.#waiter.until(() => `the subject to go quiet, but ${reasons.join('; ')}`, isQuiet, {
-      deadlineMs: this.#waiter.deadlineMs + this.#stillMs,
+      deadlineMs: this.#waiter.deadlineMs + this.stillMs,
     });
     return moment;
   }

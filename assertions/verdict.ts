@@ -14,6 +14,8 @@ export interface Finding {
   at?: SourceLine[];
   cycle?: number;
   case?: string;
+  /** The order of a race that led to it. */
+  order?: { summary: string; steps: { text: string; isDeparture: boolean }[] };
 }
 
 const WORST_FIRST: readonly Verdict[] = ['fail', 'error', 'vacuous', 'known', 'pass'];

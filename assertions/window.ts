@@ -53,6 +53,7 @@ export class OpenWindow {
       without: uncontrolled('without'),
       atMost: uncontrolled('atMost'),
       gauge: uncontrolled('gauge'),
+      read: uncontrolled('read'),
     };
     this.face = face;
   }
@@ -123,6 +124,17 @@ export class OpenWindow {
     onNegative(meter.name, () => meter.hasEverMoved());
   }
 
+  async #read(what: Countable, site: CallSite): Promise<number> {
+    const { observer, quiet, onCounted } = this.#context;
+    const meter = observer.meter(what, this.#start);
+    this.#cleanups.push(() => meter.stop());
+    await quiet.confirm();
+    const expected = meter.read();
+    this.#expectations.push({ name: meter.name, expected, read: () => meter.read(), onlyRises: true, site });
+    onCounted(what, site);
+    return expected;
+  }
+
   async #gauge(name: string, expected: number, site: CallSite): Promise<void> {
     validate(v.number(), expected, 'the value');
     const { counters } = this.#context.observer;
@@ -167,6 +179,7 @@ export class OpenWindow {
     const control: Control = {
       without: (what) => check((site) => this.#without(what, site)),
       atMost: (what, count) => check((site) => this.#atMost(what, count, site)),
+      read: (what) => check((site) => this.#read(what, site)),
       gauge: (name, value) => check((site) => this.#gauge(name, value, site)),
       counted: (what, count) =>
         check((site) =>

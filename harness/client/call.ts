@@ -69,6 +69,8 @@ export interface Reply {
 
 /** A call in flight. */
 export interface Call {
+  /** True until the response has ended or the client has left. */
+  readonly isOpen: boolean;
   /** Waits until the call is over, and the server has seen that it is. */
   reply(): Promise<Reply>;
   /** Waits until the client has received this text. */

@@ -85,6 +85,9 @@ export class Calls {
         deadlineMs: double.plan.deadlineMs,
       });
     return {
+      get isOpen() {
+        return double.ended === undefined;
+      },
       reply: () => ledger.watch(() => this.#reply(call)),
       received: (text) =>
         ledger.track(() =>

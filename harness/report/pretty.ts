@@ -4,7 +4,7 @@ import type { Finding, Verdict } from '../../assertions/verdict.ts';
 import { formatDuration } from '../../input/duration.ts';
 import type { Reporter } from './reporter.ts';
 import type { Result, RunRecord } from './result.ts';
-import { formatCounts, formatEvent, visible } from './text.ts';
+import { formatCounts, formatEvent, formatRace, visible } from './text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -30,7 +30,7 @@ export function prettyReporter(): Reporter {
       return '';
     },
     result(result) {
-      const { verdict, id, title, durationMs, known, notes } = result;
+      const { verdict, id, title, durationMs, known, notes, races = [] } = result;
       const facts = paint('dim', `(${formatCounts(result)}, ${formatDuration(durationMs)})`);
       const words = [
         paint(COLOURS[verdict], verdict.padEnd(7)),
@@ -38,7 +38,11 @@ export function prettyReporter(): Reporter {
         visible(title ?? ''),
         facts,
       ];
-      const remarks = [...(verdict === 'known' ? [`known: ${known}`] : []), ...notes.map((note) => `note: ${note}`)];
+      const remarks = [
+        ...races.map(formatRace),
+        ...(verdict === 'known' ? [`known: ${known}`] : []),
+        ...notes.map((note) => `note: ${note}`),
+      ];
       return lines([
         words.filter(Boolean).join('  '),
         ...remarks.map((remark) => paint('dim', `         ${visible(remark)}`)),
@@ -76,11 +80,15 @@ export function describeFailure(
   ];
 }
 
-function describeFinding({ message, expected, actual, at = [], cycle, case: id }: Finding): string[] {
-  const place = [cycle && `cycle ${cycle}`, id && `case ${id}`].filter(Boolean).join(', ');
+function describeFinding({ message, expected, actual, at = [], cycle, case: id, order }: Finding): string[] {
+  const place = [cycle && `cycle ${cycle}`, id && !order && `case ${id}`].filter(Boolean).join(', ');
   const field = (label: string, value: string | undefined): string[] =>
     value?.split('\n').map((line, index) => `    ${(index === 0 ? label : '').padEnd(10)}${visible(line)}`) ?? [];
+  const steps = order?.steps.map(
+    ({ text, isDeparture }, index) => `  ${isDeparture ? '*' : ' '} ${String(index + 1).padStart(2)}. ${visible(text)}`,
+  );
   return [
+    ...(steps?.length ? ['', `  ${order?.summary}:`, ...steps] : []),
     '',
     ...`${place && `In ${place}: `}${message}`.split('\n').map((line) => `  ${visible(line)}`),
     ...field('expected', expected),

@@ -1,5 +1,5 @@
 // The one record that every command with a verdict produces, and that result.json holds.
-import type { ControlRecord, CorroborationRecord } from '../../assertions/ledger.ts';
+import { mergeRaces, type ControlRecord, type CorroborationRecord, type RaceRecord } from '../../assertions/ledger.ts';
 import type { Finding, Verdict } from '../../assertions/verdict.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
 
@@ -10,6 +10,7 @@ export interface Evidence {
   cycles: number;
   /** How many cases ended, if it explored any. */
   cases?: number;
+  races?: RaceRecord[];
   findings: Finding[];
   /** Worth a look, but no reason to fail. */
   notes: string[];
@@ -77,10 +78,12 @@ export function addEvidence(earlier: Evidence, later: Evidence): Evidence {
     const { counter = 0, log = 0 } = corroborations.get(key) ?? {};
     corroborations.set(key, { ...record, counter: counter + record.counter, log: log + record.log });
   }
+  const races = mergeRaces([...(earlier.races ?? []), ...(later.races ?? [])]);
   return {
     checks: earlier.checks + later.checks,
     cycles: earlier.cycles + later.cycles,
     cases: (earlier.cases ?? 0) + (later.cases ?? 0) || undefined,
+    races: races.length > 0 ? races : undefined,
     findings: [...earlier.findings, ...later.findings],
     notes: [...new Set([...earlier.notes, ...later.notes])],
     controls: [...controls.values()],

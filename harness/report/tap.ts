@@ -35,6 +35,7 @@ function point(result: Result, number: number): string {
     checks,
     cycles,
     cases: result.cases,
+    races: result.races,
     clock,
     broke: result.broke?.length ? result.broke : undefined,
     log: result.log,

@@ -1,4 +1,5 @@
 // Pieces of text that the reporters share.
+import type { RaceRecord } from '../../assertions/ledger.ts';
 import { plural, type TimelineEvent } from '../../logs/timeline.ts';
 import type { Result } from './result.ts';
 
@@ -22,6 +23,17 @@ export function formatCounts({ checks, cycles, cases, clock }: Result): string {
     clock && `${clock} clock`,
   ];
   return parts.filter(Boolean).join(', ');
+}
+
+export function formatRace({ name, search, orders, durationMs }: RaceRecord): string {
+  const rate = `, ${Number(((1000 * orders) / durationMs).toPrecision(2))} a second`;
+  const outcome = {
+    exhausted: `exhausted, ${plural(orders, 'order')}${rate}`,
+    sampled: `sampled, ${plural(orders, 'order')} of more${rate}`,
+    stopped: `stopped after ${plural(orders, 'order')}`,
+    replayed: 'replayed one order',
+  };
+  return `race "${name}": ${outcome[search]}`;
 }
 
 /** Quoted for a POSIX shell where a word needs it. */

@@ -5,7 +5,6 @@ import { isSpy, objectReader } from '../../assertions/counters/object-reader.ts'
 import type { Reader } from '../../assertions/counters/reading.ts';
 import { isRegistry, registryReader } from '../../assertions/counters/registry-reader.ts';
 import { urlReader } from '../../assertions/counters/url-reader.ts';
-import { vacuous } from '../../assertions/verdict.ts';
 import { InputError } from '../../input/input-error.ts';
 import { fields, isRecord, pattern, validate } from '../../input/validate.ts';
 import { fileFeed, streamFeed } from '../../logs/log-feed.ts';
@@ -50,7 +49,8 @@ export function attachLogs(given: unknown, options: unknown, log: Log, consoleSo
   scope.defer(() => (watched ? Object.assign(source, { counted, background }) : source.close()));
   scope.judge(() => {
     log.drain();
-    if (source.lines === lines) throw vacuous(`${source.name} was silent, so nothing that rests on the log was proved`);
+    const otherwise = `${source.name} was silent, so nothing that rests on the log was proved`;
+    scope.require(`${source.name} has a line`, source.lines > lines, otherwise);
   });
 }
 

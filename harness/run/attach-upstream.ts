@@ -1,11 +1,11 @@
 // Joins an upstream to a scenario: to its timeline, its counters, its notion of quiet and its verdict.
 import type { Family } from '../../assertions/counters/reading.ts';
 import { formatSelector } from '../../assertions/counters/selector.ts';
-import { findingOf, vacuous } from '../../assertions/verdict.ts';
+import { findingOf } from '../../assertions/verdict.ts';
 import { InputError } from '../../input/input-error.ts';
 import type { CallSite } from '../../logs/call-site.ts';
 import { countRoutes } from '../../upstreams/counts.ts';
-import type { Hold } from '../../upstreams/script/holds.ts';
+import type { Gate, Hold } from '../../upstreams/script/holds.ts';
 import type { Player } from '../../upstreams/script/player.ts';
 import { startFrom } from '../../upstreams/start.ts';
 import type { ScriptedUpstream } from '../../upstreams/upstream.ts';
@@ -19,6 +19,13 @@ export interface UpstreamPlace {
   seed: number;
   scope: Scope;
   site: CallSite;
+}
+
+const gates = new WeakMap<object, Gate>();
+
+/** What lies behind a hold that a scenario was given. */
+export function gateOf(hold: unknown): Gate | undefined {
+  return gates.get(hold as object);
 }
 
 export async function attachUpstream(
@@ -43,23 +50,24 @@ export async function attachUpstream(
   });
   const { player, listener } = upstream;
   scope.defer(() => upstream.close());
+  services.players.add(player);
+  scope.defer(() => services.players.delete(player));
   scope.defer(referee.counters.add({ name, read: () => familiesOf(upstream) }));
   scope.defer(referee.quiet.require(() => whatIsBusy(player, name)));
   const fixedHolds = new Set(player.holds.all.keys());
   /** Those that the scenario expects of computed steps. */
   const namedHolds = new Set<string>();
   scope.judge(() => {
-    const computedHolds = [...player.holds.all].filter(
-      ([hold, { arrivals }]) => arrivals === 0 && namedHolds.has(hold),
-    );
-    const [first] = [
-      ...player.routes.flatMap((route) => route.unreachedFaults),
-      ...computedHolds.map(([hold]) => `no call reaches the hold "${hold}"`),
-    ];
-    if (first)
-      throw vacuous(
-        `a fault or hold of ${name} was never reached: ${first}; if it need not be, mark the route optional`,
-      );
+    const advice = '; if it need not be, mark the route optional';
+    const require = (what: string, instead: string, happened: boolean): void =>
+      scope.require(what, happened, `a fault or hold of ${name} was never reached: ${instead}${advice}`);
+    for (const route of player.routes) {
+      for (const { description, runs } of route.requiredSteps)
+        require(`${route.name} ${description}`, `${route.name} never ${description}`, runs > 0);
+    }
+    for (const hold of namedHolds)
+      require(`a call reaches the hold "${hold}"`, `no call reaches the hold "${hold}"`, player.holds.named(hold)
+        .arrivals > 0);
   }, site);
 
   const act = <T>(text: string, action: () => T): T => {
@@ -92,7 +100,7 @@ export async function attachUpstream(
     hold: (holdName): Hold => {
       const gate = ledger.attempt(() => upstream.hold(holdName));
       if (!fixedHolds.has(holdName)) namedHolds.add(holdName);
-      return {
+      const hold: Hold = {
         get parked() {
           return gate.parked;
         },
@@ -101,6 +109,8 @@ export async function attachUpstream(
         open: () => gate.open(),
         close: () => gate.close(),
       };
+      gates.set(hold, gate);
+      return hold;
     },
   };
   return { face, scripted: upstream };

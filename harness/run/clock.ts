@@ -23,6 +23,7 @@ export class ScenarioClock implements Clock {
   readonly #waiter: Waiter;
   readonly #leaders = new Set<ClockLeader>();
   #jumpedMs = 0;
+  #advances = 0;
 
   constructor(virtual: VirtualClock | undefined, timeline: Timeline, waiter: Waiter) {
     this.kind = virtual ? 'virtual' : 'real';
@@ -31,8 +32,17 @@ export class ScenarioClock implements Clock {
     this.#waiter = waiter;
   }
 
+  get isAdvancing(): boolean {
+    return this.#advances > 0;
+  }
+
   async advance(duration: Duration): Promise<void> {
     const ms = validate(durationMs, duration, 'clock.advance');
+    this.#advances++;
+    await this.#pass(ms).finally(() => this.#advances--);
+  }
+
+  async #pass(ms: number): Promise<void> {
     this.#timeline.record('clock', `${this.#virtual ? 'jumps' : 'waits'} ${formatDuration(ms)}`);
     this.#jumpedMs += ms;
     const leaders = [...this.#leaders];

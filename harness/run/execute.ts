@@ -1,49 +1,38 @@
 // Runs one scenario's body, judges it and tears it down.
-import type { Ledger } from '../../assertions/ledger.ts';
 import { Referee } from '../../assertions/referee.ts';
 import { FindingError, vacuous } from '../../assertions/verdict.ts';
 import { InputError, messageOf } from '../../input/input-error.ts';
 import { consoleFeed, warningFeed } from '../../logs/log-feed.ts';
 import { Log } from '../../logs/log.ts';
-import type { Timeline } from '../../logs/timeline.ts';
 import { Waiter } from '../../logs/waiter.ts';
+import { isRaceCase } from '../explore/race/case-id.ts';
 import type { Evidence } from '../report/result.ts';
-import type { GuardPolicy } from '../subject/guard-policy.ts';
 import { Network } from '../subject/network.ts';
 import { ScenarioClock } from './clock.ts';
-import { Cycles, type CycleRange } from './cycles.ts';
+import { Cycles } from './cycles.ts';
+import type { Host } from './host.ts';
 import { createRun } from './live-run.ts';
-import type { Loader } from './loader.ts';
 import type { Scenario, Settings } from './scenario.ts';
 import type { Services } from './services.ts';
-import type { VirtualClock } from './virtual-clock.ts';
-
-/** What the process around a scenario provides. */
-export interface Host {
-  file: string;
-  seed: number;
-  range: CycleRange;
-  /** The one case that --case names. */
-  onlyCase?: string;
-  timeline: Timeline;
-  ledger: Ledger;
-  loader: Loader;
-  guardPolicy: GuardPolicy;
-  virtualClock: VirtualClock | undefined;
-  /** The file that this process's output goes to. */
-  outputFile: string;
-  /** Called once the subject has been judged, before it is torn down. */
-  onJudged(): void;
-}
 
 export async function execute(scenario: Scenario, settings: Settings, host: Host): Promise<Evidence> {
-  const { timeline, ledger, file, seed, loader, range, onlyCase } = host;
+  const { timeline, ledger, range, onlyCase } = host;
   const waiter = new Waiter(settings.deadline);
   const log = new Log(timeline);
   const referee = new Referee({ ledger, log, timeline, waiter, quietMs: settings.quiet });
   const clock = new ScenarioClock(host.virtualClock, timeline, waiter);
   let calls = 0;
-  const services: Services = { timeline, waiter, ledger, log, referee, clock, nextCallNumber: () => ++calls };
+  const services: Services = {
+    timeline,
+    waiter,
+    ledger,
+    log,
+    referee,
+    clock,
+    players: new Set(),
+    childGroups: new Set(),
+    nextCallNumber: () => ++calls,
+  };
   const network = new Network(host.guardPolicy, ledger, timeline);
   const consoleSource = log.attach('the console', consoleFeed(host.outputFile));
   const warnings = log.attach("Node's warnings", warningFeed);
@@ -52,8 +41,8 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     referee.judgeLog();
   };
   const cycles = new Cycles(services, range, judgeSideEffects);
-  const randomName = `${scenario.id}/${range.first}`;
-  const run = createRun({ onlyCase, file, seed, randomName, services, cycles, network, loader, consoleSource });
+  const freshProcess = settings.fresh === 'process';
+  const run = createRun({ host, id: scenario.id, freshProcess, services, cycles, network, consoleSource });
 
   const play = async (): Promise<void> => {
     await scenario.body(run);
@@ -67,7 +56,9 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     }
     if (range.count > 1 && cycles.completed === 0) ledger.note('--cycles has no effect: it never calls run.cycles()');
     if (onlyCase !== undefined && ledger.cases === 0)
-      throw new InputError('--case does not apply: the scenario has no cases');
+      throw new InputError(
+        `--case does not apply: the scenario has no ${isRaceCase(onlyCase) ? `race named "${onlyCase.split('@')[0]}"` : 'sweep'}`,
+      );
     if (ledger.checks === 0) throw vacuous('the scenario made no check');
   };
   try {
@@ -90,6 +81,7 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     checks: ledger.checks,
     cycles: cycles.completed,
     cases: ledger.cases || undefined,
+    races: ledger.races.length > 0 ? ledger.races : undefined,
     findings: ledger.findings,
     notes: [...ledger.notes],
     controls: ledger.controls,

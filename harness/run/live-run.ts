@@ -7,6 +7,8 @@ import { seededRandom } from '../../input/seed.ts';
 import { callback, isRecord, validate } from '../../input/validate.ts';
 import { isLogPattern } from '../../logs/log-line.ts';
 import type { LogSource } from '../../logs/log.ts';
+import { isRaceCase } from '../explore/race/case-id.ts';
+import { Races } from '../explore/race/in-scenario.ts';
 import { Importer } from '../subject/importer.ts';
 import type { Network } from '../subject/network.ts';
 import { serve } from '../subject/served.ts';
@@ -15,34 +17,22 @@ import { trust } from '../subject/trust.ts';
 import { attachCounters, attachLogs } from './attach-sources.ts';
 import { attachUpstream, nameUpstream } from './attach-upstream.ts';
 import type { Cycles } from './cycles.ts';
-import type { Loader } from './loader.ts';
+import type { Host } from './host.ts';
 import type { Importable, Run } from './run.ts';
 import type { Services } from './services.ts';
 
 export interface RunParts {
-  file: string;
-  seed: number;
-  onlyCase: string | undefined;
-  /** Names the sequence of `run.random()`, which must differ between the processes of one scenario. */
-  randomName: string;
+  host: Host;
+  id: string;
+  freshProcess: boolean;
   services: Services;
   cycles: Cycles;
   network: Network;
-  loader: Loader;
   consoleSource: LogSource;
 }
 
-export function createRun({
-  onlyCase,
-  file,
-  seed,
-  randomName,
-  services,
-  cycles,
-  network,
-  loader,
-  consoleSource,
-}: RunParts): Run {
+export function createRun({ host, id, freshProcess, services, cycles, network, consoleSource }: RunParts): Run {
+  const { file, seed, loader, onlyCase, journal, onRaceEvent } = host;
   const { ledger, referee, waiter, log, clock } = services;
   const upstreamNames = new Set<string>();
   const check = (judge: () => string): void => {
@@ -63,9 +53,18 @@ export function createRun({
       return attachUpstream(script, services, { name, folder, seed, scope, site });
     });
 
+  // The sequence must differ between the processes of one scenario.
+  let random = seededRandom(seed, `${id}/${host.range.first}`);
+  const rewindRandom = (name: string): (() => void) => {
+    const outer = random;
+    random = seededRandom(seed, `${id}/race/${name}`);
+    return () => void (random = outer);
+  };
+  const races = new Races({ services, cycles, seed, onlyCase, freshProcess, journal, onRaceEvent, rewindRandom });
+
   return {
     seed,
-    random: seededRandom(seed, randomName),
+    random: () => random(),
     clock: { kind: clock.kind, advance: (duration) => ledger.track(() => clock.advance(duration)) },
 
     upstream: (script) => startUpstream(script).then(({ face }) => face),
@@ -99,10 +98,12 @@ export function createRun({
     sweep: (options) =>
       cycles.follow(
         ledger.watch(async () => {
+          if (isRaceCase(onlyCase) || journal) return 0;
           const { sweepInScenario } = await import('../explore/sweep/in-scenario.ts');
           return sweepInScenario(options, { services, cycles, only: onlyCase, startUpstream });
         }),
       ),
+    race: (name, body, options) => cycles.follow(ledger.watch(() => races.run(name, body, options))),
     mark: () => referee.mark(),
     corroborate: (series, pattern) => referee.corroborate(series, pattern),
     equal: (actual, expected, label) => check(() => equal(actual, expected, label)),

@@ -1,6 +1,7 @@
 // What passes between the command and its worker processes.
 import type { Finding } from '../../assertions/verdict.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
+import type { Journal, RaceEvent } from '../explore/race/journal.ts';
 import type { Evidence } from '../report/result.ts';
 import type { ClockKind } from './clock.ts';
 import type { CycleRange } from './cycles.ts';
@@ -11,14 +12,15 @@ export interface Listed {
   file: string;
   title?: string;
   cycles: number;
-  clock: ClockKind;
+  clock: ClockKind | 'virtual-only';
   freshProcess: boolean;
   timeoutMs: number;
   known?: { reason: string; symptom: [source: string, flags: string] };
 }
 
 export type Job =
-  { kind: 'list'; files: string[] } | { kind: 'run'; file: string; seed: number; range: CycleRange; onlyCase?: string };
+  | { kind: 'list'; files: string[] }
+  | { kind: 'run'; file: string; seed: number; range: CycleRange; onlyCase?: string; journal?: Journal };
 
 export type FromWorker =
   | { type: 'heartbeat' }
@@ -26,6 +28,7 @@ export type FromWorker =
   | { type: 'listed'; scenario: Listed }
   | { type: 'unloadable'; finding: Finding }
   | { type: 'event'; event: TimelineEvent }
+  | { type: 'race'; event: RaceEvent }
   | { type: 'evidence'; evidence: Evidence };
 
 export type ToWorker = { type: 'job'; job: Job } | { type: 'stop' };

@@ -4,13 +4,14 @@ import type { MetricsRegistry } from '../../assertions/counters/registry-reader.
 import type { LogPattern } from '../../logs/log-line.ts';
 import type { Hold } from '../../upstreams/script/holds.ts';
 import type { Script, UpstreamCall } from '../../upstreams/script/script.ts';
+import type { Order, RaceOptions } from '../explore/race/race.ts';
 import type { SweepOptions } from '../explore/sweep/in-scenario.ts';
 import type { App, Handler } from '../subject/listener.ts';
 import type { ServeOptions, Subject } from '../subject/served.ts';
 import type { ChildOutput, ChildSubject, SpawnOptions } from '../subject/spawned.ts';
 import type { Clock } from './clock.ts';
 
-/** Whatever is started or declared inside a cycle ends with that cycle. The rest ends with the scenario. */
+/** Whatever is started or declared inside a cycle or an order ends with it. The rest ends with the scenario. */
 export interface Run {
   readonly seed: number;
   readonly clock: Clock;
@@ -46,6 +47,8 @@ export interface Run {
   cycles(body: (cycle: number) => Promise<void> | void, options?: CyclesOptions): Promise<number>;
   /** Tries every cut and every fault, each on a fresh subject, and resolves to how many cases ran. */
   sweep(options: SweepOptions): Promise<number>;
+  /** Runs `body` for each order of the moments that it names, and resolves to how many ran. */
+  race(name: string, body: (order: Order) => Promise<void> | void, options?: RaceOptions): Promise<number>;
   /** Closes the open window, once the subject is quiet, and opens the next. */
   mark(): Promise<Window>;
   /** From now on, the series must rise by as much as the log has matching lines. It is judged at the end. */

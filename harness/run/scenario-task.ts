@@ -3,6 +3,8 @@ import { relative } from 'node:path';
 import { worstOf, type Finding, type Verdict } from '../../assertions/verdict.ts';
 import { contains } from '../../input/validate.ts';
 import { Timeline } from '../../logs/timeline.ts';
+import type { Journal, RaceEvent } from '../explore/race/journal.ts';
+import { relayRaces } from '../explore/race/relay.ts';
 import { addEvidence, NO_EVIDENCE, NOT_FINISHED, type Evidence, type Result } from '../report/result.ts';
 import type { ClockKind } from './clock.ts';
 import type { CycleRange } from './cycles.ts';
@@ -26,7 +28,9 @@ export interface ScenarioPlan {
 export function scenarioTask(scenario: Listed, plan: ScenarioPlan): Task {
   const { id, title, known, freshProcess } = scenario;
   const count = plan.cycles ?? scenario.cycles;
-  const clock = plan.clock ?? scenario.clock;
+  const clock = scenario.clock === 'virtual-only' ? 'virtual' : (plan.clock ?? scenario.clock);
+  const clockNotes =
+    plan.clock === 'real' && clock !== 'real' ? ['it is virtual-only, so --clock real has no effect'] : [];
   const resultOf = (evidence: Evidence, durationMs: number): Result => {
     const { verdict, findings } = applyKnown(evidence.findings, known);
     const file = relative('.', scenario.file);
@@ -40,6 +44,7 @@ export function scenarioTask(scenario: Listed, plan: ScenarioPlan): Task {
       replay: plan.replay(findings[0]?.case),
       known: known?.reason,
       ...evidence,
+      notes: [...clockNotes, ...evidence.notes],
       findings: findings.map(withShortPaths),
     };
   };
@@ -50,7 +55,11 @@ export function scenarioTask(scenario: Listed, plan: ScenarioPlan): Task {
       let evidence = NO_EVIDENCE;
       for (let first = 1; first <= (freshProcess ? count : 1) && evidence.findings.length === 0; first++) {
         const range = { first, count: freshProcess ? 1 : count };
-        evidence = addEvidence(evidence, await runOnce(scenario, range, { ...plan, clock }, signal));
+        const relayed = await relayRaces((journal, onRaceEvent) => {
+          const cycles = journal?.cycle === undefined ? range : { first: journal.cycle, count: 1 };
+          return runOnce(scenario, { range: cycles, journal, onRaceEvent }, { ...plan, clock }, signal);
+        }, signal);
+        evidence = addEvidence(evidence, relayed);
       }
       return resultOf(evidence, Math.round(performance.now() - startedAt));
     },
@@ -73,7 +82,7 @@ export function unloadableTask({ file, finding }: Unloadable, replay: string): T
 
 async function runOnce(
   { file, timeoutMs }: Listed,
-  range: CycleRange,
+  { range, journal, onRaceEvent }: { range: CycleRange; journal?: Journal; onRaceEvent: (event: RaceEvent) => void },
   { seed, clock, nodeArgs, onlyCase }: ScenarioPlan & { clock: ClockKind },
   signal: AbortSignal,
 ): Promise<Evidence> {
@@ -83,7 +92,7 @@ async function runOnce(
   let cycle: number | undefined;
   let evidence: Evidence | undefined;
   const { how, wasSilent, output } = await runWorker(
-    { kind: 'run', file, seed, range, onlyCase },
+    { kind: 'run', file, seed, range, onlyCase, journal },
     {
       clock,
       nodeArgs,
@@ -91,6 +100,7 @@ async function runOnce(
       silenceMs: Math.max(timeoutMs, LEAST_SILENCE_MS),
       onMessage: (message) => {
         if (message.type === 'evidence') evidence = message.evidence;
+        if (message.type === 'race') onRaceEvent(message.event);
         if (message.type !== 'event') return evidence === undefined;
         timeline.add(message.event);
         if (message.event.actor === 'scenario') cycle = Number(/^cycle (\d+)/.exec(message.event.text)?.[1]) || cycle;

@@ -9,8 +9,8 @@ export interface ScenarioOptions {
   title?: string;
   /** How often `run.cycles()` runs its body. By default once. `--cycles` overrides it. */
   cycles?: number;
-  /** By default `real`. `--clock` overrides it. */
-  clock?: ClockKind;
+  /** By default `real`. `--clock` overrides it, unless it is `virtual-only`. */
+  clock?: ClockKind | 'virtual-only';
   /** `process` runs the whole scenario anew for each cycle, for module state that nothing can reset. */
   fresh?: 'process';
   /** How long one check, call or wait may take. By default 5 s. */
@@ -35,7 +35,7 @@ const positiveMs = v.pipe(durationMs, v.minValue(1, 'must be more than 0'));
 const optionsSchema = fields({
   title: v.optional(v.string()),
   cycles: v.optional(wholeNumber(1)),
-  clock: v.optional(oneOf('clock', ['real', 'virtual']), 'real'),
+  clock: v.optional(oneOf('clock', ['real', 'virtual', 'virtual-only']), 'real'),
   fresh: v.optional(oneOf('kind of fresh state', ['process'])),
   deadline: v.optional(positiveMs, 5000),
   timeout: v.optional(positiveMs),

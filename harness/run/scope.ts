@@ -1,5 +1,6 @@
 // Whatever a scenario starts belongs to a scope, the scenario's or a cycle's, and ends with it.
 import type { Ledger } from '../../assertions/ledger.ts';
+import { vacuous } from '../../assertions/verdict.ts';
 import { callSite, type CallSite } from '../../logs/call-site.ts';
 import type { Waiter } from '../../logs/waiter.ts';
 
@@ -10,6 +11,8 @@ interface Task {
 
 export class Scope {
   isClosing = false;
+  /** Set for an order of a race, where it is enough that each of these happens in one order. */
+  sometimes: Map<string, boolean> | undefined;
   readonly #ledger: Ledger;
   readonly #waiter: Waiter;
   readonly #judges: Task[] = [];
@@ -23,6 +26,12 @@ export class Scope {
   /** A last question, such as whether a fault ever struck. It is not asked of a scenario that stopped early. */
   judge(run: () => void, site = callSite()): void {
     this.#judges.push({ run, site });
+  }
+
+  /** Unless `what` happened, nothing was proved. */
+  require(what: string, happened: boolean, otherwise = `it was not so that ${what}`): void {
+    if (this.sometimes) this.sometimes.set(what, this.sometimes.get(what) || happened);
+    else if (!happened) throw vacuous(otherwise);
   }
 
   defer(run: () => unknown): void {

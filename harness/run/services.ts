@@ -3,6 +3,7 @@ import type { Referee } from '../../assertions/referee.ts';
 import type { Log } from '../../logs/log.ts';
 import type { Timeline } from '../../logs/timeline.ts';
 import type { Waiter } from '../../logs/waiter.ts';
+import type { Player } from '../../upstreams/script/player.ts';
 import type { ScenarioClock } from './clock.ts';
 
 /** What every part of a running scenario shares. */
@@ -13,5 +14,8 @@ export interface Services {
   readonly log: Log;
   readonly referee: Referee;
   readonly clock: ScenarioClock;
+  /** The upstreams that are running, and the process groups of the children. */
+  readonly players: Set<Player>;
+  readonly childGroups: Set<number>;
   nextCallNumber(): number;
 }

@@ -10,6 +10,7 @@ import { realTime } from '../../logs/real-time.ts';
 import { Timeline } from '../../logs/timeline.ts';
 import { NO_EVIDENCE } from '../report/result.ts';
 import { guardPolicy, virtualClock } from '../subject/preload.ts';
+import type { Host } from './host.ts';
 import { killGroupOf } from './kill.ts';
 import { loaderFor } from './loader.ts';
 import { OUTPUT_FILE, type FromWorker, type Job, type Listed, type ToWorker } from './messages.ts';
@@ -98,7 +99,7 @@ async function list(files: string[]): Promise<void> {
   }
 }
 
-async function run({ file, seed, range, onlyCase }: Job & { kind: 'run' }): Promise<void> {
+async function run({ file, seed, range, onlyCase, journal }: Job & { kind: 'run' }): Promise<void> {
   onStray = (error, context) => ledger.enterError(error, undefined, context);
   const onJudged = (): void => {
     // Pulling the upstreams away may well upset a subject. That is no finding.
@@ -110,7 +111,9 @@ async function run({ file, seed, range, onlyCase }: Job & { kind: 'run' }): Prom
     const openHandles = new OpenHandles(virtualClock);
     const loader = loaderFor(file);
     const scenario = await loader.scenario();
-    const host = {
+    const host: Host = {
+      journal,
+      onRaceEvent: (event) => void send({ type: 'race', event }),
       onlyCase,
       file,
       seed,

@@ -85,6 +85,8 @@ export async function spawnSubject(
   const child = await starting;
   let isExpectedToEnd = false;
   scope.defer(() => child.kill());
+  services.childGroups.add(child.pid);
+  scope.defer(() => services.childGroups.delete(child.pid));
   void child.exited.then(() => {
     if (isExpectedToEnd || scope.isClosing) return;
     ledger.enter({

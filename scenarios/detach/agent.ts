@@ -12,6 +12,8 @@ const USAGE_RECORD = { inputTokens: 100, outputTokens: 10 };
 export class Progress {
   text = PREFIX;
   idle = false;
+  /** The name of a tool that the turn calls after its text. */
+  tool = '';
 
   grow(): void {
     this.text = PREFIX + GROWTH;
@@ -26,30 +28,38 @@ interface Conversation {
   history: typeof HISTORY;
   /** Absent until a message is sent. */
   turn?: Progress;
+  /** The account that the message was sent on. */
+  owner?: string;
 }
+
+export type HoldName = 'status' | 'steps' | 'usage';
 
 export class FakeAgent {
   readonly #questions = new Map<string, Progress>();
   readonly #conversations = new Map<string, Conversation>();
-  readonly #holdsSteps: boolean;
+  readonly #holds: HoldName[];
+  #generation = 1;
   #started = 0;
 
   readonly routes: Route[] = [
     this.#route('StartConversation', () => [
-      { send: { conversation: this.open({ steps: 0, usage: 0 }), generation: 1 } },
+      { send: { conversation: this.open({ steps: 0, usage: 0 }), generation: this.#generation } },
     ]),
     this.#turnRoute('SendMessage', (conversation, { message }) => {
       conversation.turn = this.#questions.get(message.text as string);
+      conversation.owner = message.account as string;
       return [{ send: {} }];
     }),
-    this.#turnRoute('ReadStatus', ({ turn, history }) => [
-      { send: { idle: turn?.idle ?? true, generation: 1, stepCount: history.steps, usageCount: history.usage } },
+    this.#turnRoute('ReadStatus', ({ turn, history: { steps, usage } }) => [
+      ...this.#hold('status'),
+      { send: () => ({ idle: turn?.idle ?? true, generation: this.#generation, stepCount: steps, usageCount: usage }) },
     ]),
     this.#turnRoute('ReadSteps', (conversation, { message }) => [
-      ...(this.#holdsSteps ? [{ hold: 'steps' }] : []),
+      ...this.#hold('steps'),
       { send: () => ({ steps: stepsOf(conversation).slice(message.offset as number) }) },
     ]),
     this.#turnRoute('ReadUsage', (_, { message }) => [
+      ...this.#hold('usage'),
       {
         send: {
           records: message.offset === HISTORY.usage ? [USAGE_RECORD] : [USAGE_RECORD, USAGE_RECORD, USAGE_RECORD],
@@ -58,8 +68,18 @@ export class FakeAgent {
     ]),
   ];
 
-  constructor({ holdsSteps = false } = {}) {
-    this.#holdsSteps = holdsSteps;
+  constructor(holds: HoldName[] = []) {
+    this.#holds = holds;
+  }
+
+  /** A new generation. It keeps its conversations or loses them, as a real instance may. */
+  restart({ forgets }: { forgets: boolean }): void {
+    this.#generation++;
+    if (forgets) this.#conversations.clear();
+  }
+
+  ownerOf(conversation: string): string | undefined {
+    return this.#conversations.get(conversation)?.owner;
   }
 
   ask(question: string): Progress {
@@ -81,6 +101,10 @@ export class FakeAgent {
     for (const [id, { turn }] of this.#conversations) if (turn === progress) this.#conversations.delete(id);
   }
 
+  #hold(hold: HoldName): Step[] {
+    return this.#holds.includes(hold) ? [{ hold }] : [];
+  }
+
   #route(method: string, steps: (call: UpstreamCall) => Step[]): Route {
     return { match: `/agent.Agent/${method}`, steps };
   }
@@ -93,7 +117,7 @@ export class FakeAgent {
   }
 }
 
-function stepsOf({ history, turn }: Conversation): { text: string }[] {
+function stepsOf({ history, turn }: Conversation): { text: string; tool?: string }[] {
   const earlier = Array.from({ length: history.steps }, () => ({ text: 'An earlier answer. ' }));
-  return turn ? [...earlier, { text: turn.text }] : earlier;
+  return turn ? [...earlier, { text: turn.text, tool: turn.tool }] : earlier;
 }

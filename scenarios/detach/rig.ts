@@ -11,7 +11,7 @@ import type {
   Upstream,
   Window,
 } from 'soak-harness';
-import { FakeAgent, GROWTH, HISTORY, PREFIX, type Progress } from './agent.ts';
+import { FakeAgent, GROWTH, HISTORY, PREFIX, type HoldName, type Progress } from './agent.ts';
 import type { ListedEntry } from './gateway/admin.ts';
 import type { GatewayOptions } from './gateway/options.ts';
 
@@ -35,9 +35,17 @@ export interface Totals {
   aborts: number;
 }
 
-export interface Rig {
-  gateway: Subject;
+export interface Fake {
+  agent: FakeAgent;
   upstream: Upstream;
+}
+
+export interface Gateway extends Subject {
+  shutdown(): Promise<void>;
+}
+
+export interface Rig extends Fake {
+  gateway: Gateway;
   /** A request, and the handle on how far the upstream has got with it. It lasts until the cycle ends. */
   ask(this: void, text: string, options?: { caller?: string; followUp?: boolean }): Question;
   admin<Body>(this: void, route: string): Promise<Body>;
@@ -64,7 +72,7 @@ export function chatRequest(content: string, caller = 'alice', conversation?: st
 }
 
 /** The gateway in this process, with its counters and its log. */
-export async function serveGateway(run: Run, upstream: Upstream, options: Partial<GatewayOptions>): Promise<Subject> {
+export async function serveGateway(run: Run, upstream: Upstream, options: Partial<GatewayOptions>): Promise<Gateway> {
   const log = new PassThrough();
   run.logs(log);
   const { createGateway } = await run.import(() => import('./gateway/gateway.ts'));
@@ -72,13 +80,19 @@ export async function serveGateway(run: Run, upstream: Upstream, options: Partia
   const { handle, metrics, shutdown } = await createGateway({ ...settings, transport: TRANSPORT, ...options });
   run.defer(shutdown);
   run.counters(metrics, { prefix: 'gateway_' });
-  return run.serve(handle);
+  return { ...(await run.serve(handle)), shutdown };
 }
 
-export async function startRig(run: Run, options: Partial<GatewayOptions> = {}): Promise<Rig> {
-  const agent = new FakeAgent({ holdsSteps: true });
+/** The fake upstream, with these holds open. */
+export async function startFake(run: Run, holds: HoldName[] = []): Promise<Fake> {
+  const agent = new FakeAgent(holds);
   const upstream = await run.upstream(scriptOf(agent));
-  upstream.hold('steps').open();
+  for (const hold of holds) upstream.hold(hold).open();
+  return { agent, upstream };
+}
+
+export async function startRig(run: Run, options: Partial<GatewayOptions> = {}, fake?: Fake): Promise<Rig> {
+  const { agent, upstream } = fake ?? (await startFake(run, ['steps']));
   const gateway = await serveGateway(run, upstream, options);
 
   const claims = run.corroborate('claim{result="ok"}', /turn claimed/);
@@ -95,6 +109,7 @@ export async function startRig(run: Run, options: Partial<GatewayOptions> = {}):
 
   const rig: Rig = {
     gateway,
+    agent,
     upstream,
     ask(text, { caller = 'alice', followUp = false } = {}) {
       run.defer(() => agent.forget(text));

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Ledger } from '../../assertions/ledger.ts';
 import { worstOf } from '../../assertions/verdict.ts';
+import { relayRaces } from '../../harness/explore/race/relay.ts';
 import { scenario, type Run, type ScenarioOptions } from '../../harness/index.ts';
 import { execute } from '../../harness/run/execute.ts';
 import { loaderFor } from '../../harness/run/loader.ts';
@@ -15,25 +16,38 @@ import { Timeline } from '../../logs/timeline.ts';
 export const IMPATIENT = { deadline: 150, timeout: '20s', quiet: 5 };
 export const BRISK = { quiet: 5 };
 
-export async function play(options: ScenarioOptions, body: (run: Run) => Promise<void> | void, virtualClock?) {
+export async function play(
+  options: ScenarioOptions,
+  body: (run: Run) => Promise<void> | void,
+  virtualClock?,
+  more = {},
+) {
+  let events;
+  const evidence = await relayRaces(async (journal, onRaceEvent) => {
+    const timeline = new Timeline();
+    const once = await playOnce(options, body, { timeline, virtualClock, journal, onRaceEvent, ...more });
+    events = timeline.tail();
+    return once;
+  });
+  return { ...evidence, verdict: worstOf(evidence.findings), events };
+}
+
+async function playOnce(options, body, host) {
   const made = scenario('TEST', options, body);
   const scratch = mkdtempSync(join(tmpdir(), 'soak-test-'));
-  const timeline = new Timeline();
   const file = join(import.meta.dirname, 'test.soak.ts');
   try {
-    const evidence = await execute(made, settingsOf(made), {
+    return await execute(made, settingsOf(made), {
       file,
       seed: 1,
       range: { first: 1, count: options.cycles ?? 1 },
-      timeline,
-      ledger: new Ledger(timeline),
+      ledger: new Ledger(host.timeline),
       loader: loaderFor(file),
       guardPolicy: new GuardPolicy(scratch),
-      virtualClock,
       outputFile: join(scratch, 'output'),
       onJudged: () => {},
+      ...host,
     });
-    return { ...evidence, verdict: worstOf(evidence.findings), events: timeline.tail() };
   } finally {
     rmSync(scratch, { recursive: true });
   }

@@ -16,7 +16,7 @@ export default defineStep({
         if (gate.isOpen) return;
         await exchange.wait((done) => {
           exchange.parked = true;
-          const unpark = gate.park(done);
+          const unpark = gate.park({ call: exchange.call, resume: done });
           return () => {
             exchange.parked = false;
             unpark();

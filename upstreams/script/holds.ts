@@ -15,15 +15,20 @@ export interface Hold {
   close(): void;
 }
 
+export interface Parked {
+  readonly call: { readonly method: string; readonly path: string };
+  readonly resume: () => void;
+}
+
 export class Gate implements Hold {
   isOpen = false;
   arrivals = 0;
-  readonly #name: string;
+  readonly name: string;
   readonly #waiter: Waiter;
-  readonly #parked = new Set<() => void>();
+  readonly #parked = new Set<Parked>();
 
   constructor(name: string, waiter: Waiter) {
-    this.#name = name;
+    this.name = name;
     this.#waiter = waiter;
   }
 
@@ -31,14 +36,19 @@ export class Gate implements Hold {
     return this.#parked.size;
   }
 
+  /** Oldest first. */
+  get waiting(): Parked[] {
+    return [...this.#parked];
+  }
+
   /** Returns the function that takes the call out again. */
-  park(resume: () => void): () => void {
-    this.#parked.add(resume);
-    return () => void this.#parked.delete(resume);
+  park(parked: Parked): () => void {
+    this.#parked.add(parked);
+    return () => void this.#parked.delete(parked);
   }
 
   reached(count = 1): Promise<void> {
-    const what = (): string => `${plural(count, 'call')} to reach the hold "${this.#name}", which has ${this.parked}`;
+    const what = (): string => `${plural(count, 'call')} to reach the hold "${this.name}", which has ${this.parked}`;
     return this.#waiter.until(what, () => this.parked >= count);
   }
 
@@ -58,8 +68,8 @@ export class Gate implements Hold {
   }
 
   letGo(count = Infinity): number {
-    const leaving = [...this.#parked].slice(0, count);
-    for (const resume of leaving) resume();
+    const leaving = this.waiting.slice(0, count);
+    for (const { resume } of leaving) resume();
     return leaving.length;
   }
 }

@@ -61,11 +61,9 @@ export class LiveRoute {
     return this.fixedSteps?.some(({ kind }) => kind.needsSocket) ?? true;
   }
 
-  get unreachedFaults(): string[] {
-    const unreached = this.#optional
-      ? []
-      : (this.fixedSteps ?? []).filter(({ kind, runs }) => kind.isFault && runs === 0);
-    return unreached.map(({ description }) => `${this.name} never ${description}`);
+  /** The faults and holds that must be reached. */
+  get requiredSteps(): BuiltStep[] {
+    return this.#optional ? [] : (this.fixedSteps ?? []).filter(({ kind }) => kind.isFault);
   }
 
   /** A real server answers a whole request, except where the caller may wait for it to speak first. */

@@ -1,0 +1,78 @@
+// Whether anything is left to run, in this process or in the subject's. A busy machine delays the answer but does not
+// change it: a write to a loopback socket makes its reader runnable at once, however long that then waits for a core.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { realTime } from '../../../logs/real-time.ts';
+
+/** Node's HTTP/2 takes a turn between one piece of work and the next, in which no socket is ready. */
+const EMPTY_TURNS = 2;
+const PENDING_WORK = /^(Immediate$|FSReq|FileHandleCloseReq|ConnectWrap|GetAddrInfo)/;
+/** They compile and collect garbage, which leads to nothing that a scenario sees. */
+const ENGINE_THREAD = /\((V8Worker|DelayedTask|SignalInspector)/;
+const RUNNABLE = /\) [RD] /;
+
+export class IdleWatch {
+  /** Folders that list threads. Only Linux has them. */
+  readonly #taskFolders: string[];
+  readonly #ignored = new Set([`/proc/${process.pid}/task/${process.pid}`]);
+
+  /** `groups` are the process groups of the scenario's children. */
+  constructor(groups: ReadonlySet<number>) {
+    const members = groups.size > 0 && existsSync('/proc') ? readdirSync('/proc') : [];
+    const isMember = (pid: string): boolean =>
+      groups.has(Number(/.*\) \S \d+ (\d+)/.exec(statOf(`/proc/${pid}`))?.[1]));
+    this.#taskFolders = [process.pid, ...members.filter((pid) => /^\d/.test(pid) && isMember(pid))].map(
+      (pid) => `/proc/${pid}/task`,
+    );
+  }
+
+  /** Gives up once `limitMs` have passed. */
+  async isIdle(limitMs: number): Promise<boolean> {
+    const giveUpAt = realTime.now() + limitMs;
+    // One thread may wake another that was looked at just before, so children are looked at twice.
+    const looks = this.#taskFolders.length > 1 ? 2 : 1;
+    for (let empty = 0; empty < EMPTY_TURNS + looks;) {
+      if (empty === 0 && realTime.now() > giveUpAt) return false;
+      const before = ioEvents();
+      if (empty >= EMPTY_TURNS && this.#hasRunnableThread()) {
+        // That thread may be waiting for this core.
+        await realTime.sleep(1);
+        empty = 0;
+        continue;
+      }
+      await realTime.nextTurn();
+      const isEmpty =
+        ioEvents() === before && !process.getActiveResourcesInfo().some((name) => PENDING_WORK.test(name));
+      empty = isEmpty ? empty + 1 : 0;
+    }
+    return true;
+  }
+
+  #hasRunnableThread(): boolean {
+    return this.#taskFolders.flatMap(threadsIn).some((thread) => {
+      if (this.#ignored.has(thread)) return false;
+      const stat = statOf(thread);
+      if (ENGINE_THREAD.test(stat)) this.#ignored.add(thread);
+      return !this.#ignored.has(thread) && RUNNABLE.test(stat);
+    });
+  }
+}
+
+function ioEvents(): number {
+  return performance.nodeTiming.uvMetricsInfo.events;
+}
+
+function threadsIn(folder: string): string[] {
+  return unlessGone(() => readdirSync(folder).map((thread) => `${folder}/${thread}`), []);
+}
+
+function statOf(folder: string): string {
+  return unlessGone(() => readFileSync(`${folder}/stat`, 'utf8'), '');
+}
+
+function unlessGone<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
+}

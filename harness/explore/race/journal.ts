@@ -1,0 +1,38 @@
+// What a race has done so far. The command keeps a copy, so a search outlives the process in which an order failed.
+import type { Order, SearchSettings, Step } from './search.ts';
+
+export interface Journal {
+  name: string;
+  cycle: number | undefined;
+  settings: SearchSettings;
+  orders: Order[];
+  /** The order that is running. */
+  current?: Order;
+  /** How long the orders that ended have taken. */
+  durationMs: number;
+}
+
+export type RaceEvent =
+  | { kind: 'begin'; journal: Journal }
+  | { kind: 'order' }
+  | { kind: 'step'; step: Step }
+  | { kind: 'played' }
+  | { kind: 'passed'; sometimes: Order['sometimes']; durationMs: number }
+  | { kind: 'end' };
+
+export function applyEvent(journal: Journal | undefined, event: RaceEvent): Journal | undefined {
+  if (event.kind === 'begin') return structuredClone(event.journal);
+  if (event.kind === 'end' || !journal) return undefined;
+  const { current = { steps: [], isWhole: false, outcome: 'pass', sometimes: {} } } = journal;
+  journal.current = event.kind === 'passed' ? undefined : current;
+  if (event.kind === 'step') current.steps.push(event.step);
+  if (event.kind === 'played') current.isWhole = true;
+  if (event.kind === 'passed') {
+    journal.orders.push({ ...current, sometimes: event.sometimes });
+    journal.durationMs += event.durationMs;
+  }
+  return journal;
+}
+
+/** A finding, so that a process which ends for this reason can never be taken for a pass. */
+export const NEEDS_NEW_PROCESS = 'the race needs a new process for its next order';

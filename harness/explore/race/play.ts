@@ -1,0 +1,93 @@
+// Plays one order: a step, a wait until the subject rests, the next step.
+import { vacuous, type FindingError } from '../../../assertions/verdict.ts';
+import { formatDuration } from '../../../input/duration.ts';
+import { InputError } from '../../../input/input-error.ts';
+import { unknownName } from '../../../input/nearest.ts';
+import type { Scope } from '../../run/scope.ts';
+import type { Services } from '../../run/services.ts';
+import { slug } from './case-id.ts';
+import { chooserFor } from './chooser.ts';
+import type { Plan, Step } from './search.ts';
+import { Settler } from './settle.ts';
+import { Stage } from './stage.ts';
+
+const MOST_STEPS = 200;
+
+export interface PlaySetting {
+  services: Services;
+  scope: Scope;
+  plan: Plan;
+  seed: number;
+  onStep(step: Step): void;
+}
+
+export async function play(moments: unknown, setting: PlaySetting): Promise<Record<string, unknown>> {
+  const { services, scope, plan, seed } = setting;
+  const { ledger, timeline, waiter, referee } = services;
+  const stage = new Stage(moments, (work) => ledger.watch(work));
+  refuseUnknownMoves(plan, stage);
+  const choose = chooserFor(plan, seed);
+  const settler = new Settler(services);
+  const before = stage.gates.map((gate) => ({ gate, wasOpen: gate.isOpen, arrivals: gate.arrivals - gate.parked }));
+  for (const gate of stage.gates) gate.close();
+  const late = (what: string): FindingError =>
+    vacuous(
+      `${what} after the subject had stood still for the quiet time, ${formatDuration(referee.quiet.stillMs)}, so orders ` +
+        'would be missed; set "quiet" above its longest pause, or make the pause an action that advances the clock',
+    );
+
+  await settler.settle();
+  ledger.stopIfHalted();
+  let moves = stage.moves();
+  for (let number = 1; moves.length > 0; number++) {
+    if (number > MOST_STEPS) {
+      const advice = 'a hold on a call that is polled needs an end to the polling';
+      throw new InputError(`the order has not ended after ${MOST_STEPS} steps; ${advice}`);
+    }
+    const options = moves.map(({ name }) => name);
+    const taken = choose(options);
+    const { text = '' } = moves[taken] ?? {};
+    setting.onStep({ options, taken, text });
+    timeline.record('scenario', `step ${number}: ${text}`);
+    ledger.exercised = true;
+    moves[taken]?.take();
+    await settler.settle();
+    ledger.stopIfHalted();
+    moves = stage.moves();
+  }
+
+  const lateCall = (): FindingError | undefined => {
+    const gate = stage.gates.find(({ parked }) => parked > 0);
+    return gate && late(`a call reached the hold "${gate.name}"`);
+  };
+  await waiter.until(
+    () => `the action ${stage.running.join(' and ')} to end, with no call at a hold of the race`,
+    () => stage.running.length === 0 || lateCall(),
+  );
+  const judge = (): void => {
+    const error = lateCall();
+    if (error) throw error;
+  };
+  judge();
+  scope.judge(judge);
+  choose([]);
+
+  for (const { name, state } of stage.actions) scope.require(`the action ${name} can start`, state !== 'waiting');
+  for (const { gate, wasOpen, arrivals } of before) {
+    scope.require(`a call reaches the hold "${gate.name}" while the actions run`, gate.arrivals > arrivals);
+    if (wasOpen) gate.open();
+  }
+  return stage.results;
+}
+
+/** A slip in a typed case is bad input. It says nothing about the subject. */
+function refuseUnknownMoves({ moves = [] }: Plan, { actions, gates }: Stage): void {
+  const owners = actions.map(({ name }) => slug(name));
+  const releases = [...owners, 'set-up'].flatMap((owner) => gates.map(({ name }) => `${owner}:${slug(name)}`));
+  const known = [...owners, ...releases];
+  for (const move of moves) {
+    const bare = move.replace(/(?<=:.+):\d+$/, '').toLowerCase();
+    if (!known.some((name) => name.toLowerCase() === bare))
+      throw new InputError(`--case: ${unknownName('step', move, known)}`);
+  }
+}
