@@ -39,3 +39,14 @@ t.test("the sweep's page: its proxy has the finding, and the mended one has not"
   }
   t.same(broke, [['settle'], []]);
 });
+
+t.test("the race's page: its service bills twice in the order shown, until it is mended", async (t) => {
+  const { text } = pages.find(({ file }) => file === 'docs/races.md');
+  const [, service] = /```js\n\/\/ shop.mjs\n(.*?)```/s.exec(text);
+  const [, scenario] = /```ts\n\/\/ pay-twice.soak.ts, beside shop.mjs\n(.*?)```/s.exec(text);
+  const [, before, after] = /```diff\n-(.*?)\n\+(.*?)\n```/s.exec(text);
+  const runOn = (shop: string) => soak(project(t, { 'shop.mjs': shop, 'pay-twice.soak.ts': scenario }), []);
+  const { byId } = await runOn(service);
+  t.match(byId['PAY-1'], { verdict: 'fail', findings: [{ case: /--case (\S+)/.exec(text)[1] }] });
+  t.match((await runOn(service.replace(before, after))).byId['PAY-1'], { verdict: 'pass' });
+});

@@ -45,7 +45,7 @@ export class OpenHandles {
   constructor(virtualClock: VirtualClock | undefined) {
     this.#virtualClock = virtualClock;
     const init = (_: number, type: string, __: number, handle: Handle): void => {
-      if (!(type in KINDS)) return;
+      if (!(type in KINDS) || realTime.isSettingTimer) return;
       if (this.#opened.length >= this.#pruneAt) this.#prune();
       this.#opened.push({ type, handle: new WeakRef(handle), site: callSite() });
     };

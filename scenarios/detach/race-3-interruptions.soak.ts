@@ -1,6 +1,6 @@
 import { scenario, type Call } from 'soak-harness';
 import { RACES, startDetached } from './race-rig.ts';
-import { startFake } from './rig.ts';
+import { PREFIX, startFake } from './rig.ts';
 
 const title = "a resume against a drain, an account's removal and a second cut";
 
@@ -40,4 +40,25 @@ export default scenario('RACE-3', { ...RACES, title }, async (run) => {
     },
     { orders: 150 },
   );
+
+  // An entry that is evicted while it is claimed can be followed by another under the same key.
+  await run.race('successor', async (order) => {
+    const { gateway, upstream, question, owner, control, ask, admin, entries, expectSound } = await startDetached(
+      run,
+      fake,
+    );
+    const { resume } = await order.play({
+      actions: {
+        resume: () => gateway.call(question.request),
+        removal: () => admin(`DELETE /admin/accounts/${owner}`),
+        twin: { after: 'resume', run: () => gateway.call(ask('question').request, { cutAfterWrite: PREFIX }) },
+      },
+      holds: [upstream.hold('steps')],
+    });
+
+    const successors = (await control.read('admit')) - 1;
+    run.equal((await entries()).length, successors, 'the entries left, which only the twin can have made');
+    await expectSound([resume]);
+    order.sometimes('the twin was refused as a duplicate', successors === 0);
+  });
 });

@@ -103,8 +103,14 @@ function* shrink(
   let best = found;
   for (let dropped = departuresOf(best.steps) - 1; dropped >= 0; dropped--) {
     const all = best.steps.flatMap((each, step) => (each.taken > 0 ? [{ step, move: idOf([each]) }] : []));
-    const order = yield { departures: all.filter((_, index) => index !== dropped) };
-    if (order.outcome === 'fail') [best, dropped] = [order, departuresOf(order.steps)];
+    // The later departures stay at their steps, or move up into the gap.
+    for (const shift of dropped === all.length - 1 ? [0] : [0, 1]) {
+      const later = all.slice(dropped + 1).map(({ step, move }) => ({ step: step - shift, move }));
+      const order = yield { departures: [...all.slice(0, dropped), ...later] };
+      if (order.outcome !== 'fail') continue;
+      [best, dropped] = [order, departuresOf(order.steps)];
+      break;
+    }
   }
   return { best, isFewest: false };
 }
