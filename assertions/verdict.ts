@@ -14,6 +14,8 @@ export interface Finding {
   at?: SourceLine[];
   cycle?: number;
   case?: string;
+  /** Set where no check failed, but a process ended or stopped responding. */
+  process?: 'ended' | 'blocked';
   /** The order of a race that led to it. */
   order?: { summary: string; steps: { text: string; isDeparture: boolean }[] };
 }

@@ -18,7 +18,7 @@ export type Values<Table extends Flags> = {
   [Name in keyof Table]: Table[Name] extends Flag<infer Value> ? Value : never;
 };
 
-export type TypedFlag = [name: string, value?: string];
+type TypedFlag = [name: string, value?: string];
 
 export interface Command<Table extends Flags = Flags> {
   usage: string;
@@ -77,6 +77,15 @@ export async function runCommand(command: Command, args: string[], signal: Abort
   ]);
   const typed = tokens.flatMap((token): TypedFlag[] => (token.kind === 'option' ? [[token.name, token.value]] : []));
   return command.run(positionals, Object.fromEntries(checked) as Values<Flags>, signal, typed);
+}
+
+/** The user's own flags, less those that choose cases or say where results go. */
+export function flagsToReplay(typed: TypedFlag[], alsoLeftOut: string[] = []): string[] {
+  return typed
+    .filter(([name]) => !['case', 'shard', 'jobs', 'out', 'reporter', ...alsoLeftOut].includes(name))
+    .flatMap(([name, value]) =>
+      value === undefined ? [`--${name}`] : value.startsWith('-') ? [`--${name}=${value}`] : [`--${name}`, value],
+    );
 }
 
 function helpOf({ usage, about, example, flags }: Command): string {

@@ -12,6 +12,7 @@ const COMMANDS = new Map<string, () => Promise<{ default: Command }>>([
   ['run', () => import('./run.ts')],
   ['serve', () => import('./serve.ts')],
   ['sweep', () => import('./sweep.ts')],
+  ['mutate', () => import('./mutate.ts')],
   ['list', () => import('./list.ts')],
 ]);
 

@@ -14,7 +14,7 @@ import { allowSchema, graceSchema, type SweepSettings } from '../explore/sweep/s
 import { stockScript } from '../explore/sweep/stock-script.ts';
 import { SweepTasks } from '../explore/sweep/tasks.ts';
 import { formatCommand, visible } from '../report/text.ts';
-import { defineCommand, toggle, type TypedFlag, type Values } from './flags.ts';
+import { defineCommand, flagsToReplay, toggle, type Values } from './flags.ts';
 import { runForVerdict, verdictFlags } from './verdicts.ts';
 
 const text = v.optional(v.string());
@@ -114,7 +114,7 @@ export default defineCommand({
         for (const note of [...baseline.notes, ...refusals(lanes)]) console.error(`soak: note: ${visible(note)}`);
         const tasks = new SweepTasks(lanes, settings, baseline);
         const replayOf = (id: string): string =>
-          formatCommand(['soak', 'sweep', ...flagsToReplay(typed), '--case', id, '--', ...command]);
+          formatCommand(['soak', 'sweep', ...flagsToReplay(typed, ['full']), '--case', id, '--', ...command]);
         return chooseCases(baseline, values.full, values.case).map((each, index) =>
           tasks.taskFor(each, index, replayOf(each.id)),
         );
@@ -193,13 +193,4 @@ function explained(error: unknown, { child, troubles }: Lane, lanes: Lanes | und
     ...(child.lastLines.length > 0 ? ['its last output:', ...child.lastLines.map((line) => `  ${line}`)] : []),
   ];
   return new FindingError({ ...error.finding, message: lines.join('\n') });
-}
-
-/** The user's own flags, less those that choose cases or say where results go. */
-function flagsToReplay(typed: TypedFlag[]): string[] {
-  return typed
-    .filter(([name]) => !['case', 'full', 'jobs', 'out', 'reporter'].includes(name))
-    .flatMap(([name, value]) =>
-      value === undefined ? [`--${name}`] : value.startsWith('-') ? [`--${name}=${value}`] : [`--${name}`, value],
-    );
 }

@@ -33,7 +33,7 @@ export async function runForVerdict(
   command: string,
   { seed, jobs, out, reporter: reporterName }: Values<typeof verdictFlags>,
   signal: AbortSignal,
-  plan: () => Promise<Task[]>,
+  plan: (record: RunRecord) => Promise<Task[]>,
 ): Promise<number> {
   const startedAt = new Date();
   const record: RunRecord = {
@@ -55,14 +55,16 @@ export async function runForVerdict(
   };
   save();
 
-  const [tasks, reporter] = await Promise.all([plan(), REPORTERS[reporterName](command)]).catch((error: unknown) => {
-    record.error = messageOf(error);
-    save();
-    throw error;
-  });
+  const [tasks, reporter] = await Promise.all([plan(record), REPORTERS[reporterName](command)]).catch(
+    (error: unknown) => {
+      record.error = messageOf(error);
+      save();
+      throw error;
+    },
+  );
   record.results = tasks.map(({ unstarted }) => unstarted);
   save();
-  process.stdout.write(reporter.start(record.results));
+  process.stdout.write(reporter.start(record));
   await runPool(tasks, {
     jobs,
     signal,

@@ -13,7 +13,7 @@ export function prettySweepReporter(): Reporter {
   const { isTTY } = process.stdout;
   let shownAt = performance.now();
   return {
-    start(planned) {
+    start({ results: planned }) {
       tally.planned = planned.length;
       return `The subject serves a healthy request. Trying ${plural(planned.length, 'case')}.\n`;
     },

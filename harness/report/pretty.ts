@@ -8,7 +8,7 @@ import { formatCounts, formatEvent, formatRace, visible } from './text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
-const COLOURS: Record<Verdict, Style> = {
+export const COLOURS: Record<Verdict, Style> = {
   pass: 'green',
   known: 'cyan',
   fail: 'red',
@@ -25,7 +25,7 @@ export function paint(style: Style, text: string): string {
 export function prettyReporter(): Reporter {
   let idWidth = 0;
   return {
-    start(planned) {
+    start({ results: planned }) {
       idWidth = Math.min(24, Math.max(...planned.map(({ id }) => id.length)));
       return '';
     },
@@ -59,7 +59,7 @@ export function prettyReporter(): Reporter {
 }
 
 export function describeFailure(
-  { id, verdict, title, findings, timeline = [], log = [], replay }: Result,
+  { id, verdict, title, findings, timeline = [], log = [], diff, replay }: Result,
   preface: string[] = [],
   shownEvents = SHOWN_EVENTS,
 ): string[] {
@@ -71,13 +71,19 @@ export function describeFailure(
     `${paint(COLOURS[verdict], verdict)}  ${paint('bold', visible(id))}  ${visible(title ?? '')}`.trimEnd(),
     ...preface,
     ...findings.flatMap(describeFinding),
+    ...(diff ? describeDiff(diff) : []),
     ...(log.length > 0
-      ? ['', "  The subject's last output:", ...log.slice(-SHOWN_LINES).map((line) => `    ${visible(line)}`)]
+      ? ['', '  The last output:', ...log.slice(-SHOWN_LINES).map((line) => `    ${visible(line)}`)]
       : []),
     ...(events.length > 0 ? ['', '  The end of the timeline:', ...events] : []),
     '',
     `  Replay: ${visible(command)}`,
   ];
+}
+
+export function describeDiff(diff: string): string[] {
+  const styleOf = (line: string): Style => (line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : 'dim');
+  return ['', ...diff.split('\n').map((line) => `    ${paint(styleOf(line), visible(line.replaceAll('\t', '  ')))}`)];
 }
 
 function describeFinding({ message, expected, actual, at = [], cycle, case: id, order }: Finding): string[] {

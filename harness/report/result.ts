@@ -20,6 +20,8 @@ export interface Evidence {
   timeline?: TimelineEvent[];
 }
 
+export type Outcome = 'caught' | 'survived' | 'invalid' | 'timeout';
+
 export interface Result extends Evidence {
   id: string;
   verdict: Verdict;
@@ -38,6 +40,13 @@ export interface Result extends Evidence {
   confirmed?: boolean;
   /** The subject's last lines of output. */
   log?: string[];
+  /** A mutant's file and line, outcome, and why it is expected to survive. */
+  place?: string;
+  outcome?: Outcome;
+  reason?: string;
+  /** For each top-level test or scenario, how many checks failed, and the first of them. */
+  caughtBy?: { test: string; count: number; checks: string[] }[];
+  diff?: string;
 }
 
 export interface RunRecord {
@@ -52,6 +61,9 @@ export interface RunRecord {
   node: string;
   /** Why nothing could be run. */
   error?: string;
+  /** Of a mutation table. `scenarios` are those that ran in full against every mutant. */
+  baseline?: { passed: number; durationMs: number; scenarios?: string[] };
+  shard?: { index: number; count: number };
   results: Result[];
 }
 

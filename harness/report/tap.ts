@@ -1,21 +1,20 @@
-// TAP version 14. Points come in the order of the plan, so that two runs can be compared line by line.
+// TAP version 14.
 import { stringify } from 'yaml';
+import { inPlanOrder } from './in-plan-order.ts';
+import { mutationSummary } from './mutation-table.ts';
 import type { Reporter } from './reporter.ts';
 import type { Result } from './result.ts';
 import { formatEvent, visible } from './text.ts';
 
 export function tapReporter(): Reporter {
-  const waiting = new Map<number, Result>();
-  let printed = 0;
   return {
-    start: (planned) => `TAP version 14\n1..${planned.length}\n`,
-    result(result, index) {
-      waiting.set(index, result);
-      let text = '';
-      for (let next = waiting.get(printed); next; next = waiting.get(printed)) text += point(next, ++printed);
-      return text;
+    start: ({ results }) => `TAP version 14\n1..${results.length}\n`,
+    result: inPlanOrder(point),
+    end(record) {
+      const { command, complete, verdict, seed } = record;
+      const remarks = [...(command === 'mutate' ? mutationSummary(record) : []), `${verdict}, seed ${seed}`];
+      return `${remarks.map((remark) => `# ${visible(remark)}\n`).join('')}${complete ? '' : 'Bail out! interrupted\n'}`;
     },
-    end: ({ complete, verdict, seed }) => `# ${verdict}, seed ${seed}\n${complete ? '' : 'Bail out! interrupted\n'}`,
   };
 }
 
@@ -38,6 +37,11 @@ function point(result: Result, number: number): string {
     races: result.races,
     clock,
     broke: result.broke?.length ? result.broke : undefined,
+    place: result.place,
+    outcome: result.outcome,
+    reason: result.reason,
+    caughtBy: result.caughtBy,
+    diff: result.diff,
     log: result.log,
     notes: notes.length > 0 ? notes : undefined,
     ...(findings.length > 0 && { findings, timeline: timeline?.map((event) => formatEvent(event).trim()), replay }),

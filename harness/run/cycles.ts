@@ -12,6 +12,9 @@ export interface CycleRange {
   count: number;
 }
 
+/** Which faults and holds need not be reached here: those that an earlier process reached, or all in the replay of a case. */
+type Earlier = readonly string[] | 'all';
+
 export class Cycles {
   /** The cycles that have ended, over every call of `run`. */
   completed = 0;
@@ -24,13 +27,15 @@ export class Cycles {
   readonly #judgeSideEffects: () => void;
   readonly #outer: Scope;
   readonly #inner: Scope[] = [];
+  readonly #earlier: Earlier;
   #isRunning = false;
 
-  constructor(services: Services, range: CycleRange, judgeSideEffects: () => void) {
+  constructor(services: Services, range: CycleRange, earlier: Earlier, judgeSideEffects: () => void) {
+    this.#earlier = earlier;
     this.#services = services;
     this.#range = range;
     this.#judgeSideEffects = judgeSideEffects;
-    this.#outer = new Scope(services.ledger, services.waiter);
+    this.#outer = this.#newScope();
   }
 
   get scope(): Scope {
@@ -65,14 +70,27 @@ export class Cycles {
     return work;
   }
 
+  /** For a process that leaves the rest of the scenario to another. */
+  reachedSoFar(): string[] {
+    const reached = new Map<string, boolean>();
+    for (const scope of [this.#outer, ...this.#inner]) Object.assign(scope, { sometimes: reached }).askJudges();
+    const here = [...reached.keys()].filter((what) => reached.get(what));
+    return [...new Set([...(this.#earlier === 'all' ? [] : this.#earlier), ...here])];
+  }
+
+  #newScope(): Scope {
+    const { ledger, waiter } = this.#services;
+    return new Scope(ledger, waiter, (what) => this.#earlier === 'all' || this.#earlier.includes(what));
+  }
+
   async close(): Promise<void> {
     for (const scope of [this.#outer, ...this.#inner].reverse()) await scope.close();
   }
 
   /** Runs a cycle or a case in a scope of its own, then judges and ends what it began. */
   async apart<T>(title: string, body: () => T): Promise<Awaited<T>> {
-    const { ledger, referee, timeline, waiter } = this.#services;
-    const scope = new Scope(ledger, waiter);
+    const { ledger, referee, timeline } = this.#services;
+    const scope = this.#newScope();
     ledger.depth = this.#inner.push(scope);
     this.stage++;
     timeline.record('scenario', title);

@@ -40,7 +40,8 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     network.judge();
     referee.judgeLog();
   };
-  const cycles = new Cycles(services, range, judgeSideEffects);
+  const earlier = isRaceCase(onlyCase) ? 'all' : (host.journal?.reached ?? []);
+  const cycles = new Cycles(services, range, earlier, judgeSideEffects);
   const freshProcess = settings.fresh === 'process';
   const run = createRun({ host, id: scenario.id, freshProcess, services, cycles, network, consoleSource });
 

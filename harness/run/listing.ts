@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import type { Finding } from '../../assertions/verdict.ts';
 import type { SourceLine } from '../../logs/call-site.ts';
 import type { Listed } from './messages.ts';
-import { runWorker } from './worker-process.ts';
+import { runWorker, type WorkerOptions } from './worker-process.ts';
 
 const LOAD_MS = 30_000;
 
@@ -17,17 +17,16 @@ export interface Listing {
   unloadable: Unloadable[];
 }
 
-export function describeUnloadable({ file, finding: { message, at = [] } }: Unloadable): string {
-  const place = ({ file, line }: SourceLine): string => `${relative('.', file)}:${line}`;
+export function describeUnloadable({ file, finding: { message, at = [] } }: Unloadable, from = '.'): string {
+  const place = ({ file, line }: SourceLine): string => `${relative(from, file)}:${line}`;
   const own = at.find((line) => line.file === file);
   const elsewhere = at[0] && at[0] !== own ? `, at ${place(at[0])}` : '';
-  return `${own ? place(own) : relative('.', file)}: ${message}${elsewhere}`;
+  return `${own ? place(own) : relative(from, file)}: ${message}${elsewhere}`;
 }
 
 export async function listScenarios(
   files: string[],
-  nodeArgs: readonly string[],
-  signal: AbortSignal,
+  { nodeArgs, place, signal }: Pick<WorkerOptions, 'nodeArgs' | 'place' | 'signal'>,
 ): Promise<Listing> {
   const listing: Listing = { scenarios: [], unloadable: [] };
   const left = [...files];
@@ -38,6 +37,7 @@ export async function listScenarios(
       {
         clock: 'real',
         nodeArgs,
+        place,
         silenceMs: LOAD_MS,
         signal,
         onMessage: (message) => {

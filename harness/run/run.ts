@@ -47,8 +47,8 @@ export interface Run {
   cycles(body: (cycle: number) => Promise<void> | void, options?: CyclesOptions): Promise<number>;
   /** Tries every cut and every fault, each on a fresh subject, and resolves to how many cases ran. */
   sweep(options: SweepOptions): Promise<number>;
-  /** Runs `body` for each order of the moments that it names, and resolves to how many ran. */
-  race(name: string, body: (order: Order) => Promise<void> | void, options?: RaceOptions): Promise<number>;
+  /** Runs `body` for each order of the moments that it names. */
+  race(name: string, body: (order: Order) => Promise<void> | void, options?: RaceOptions): Promise<void>;
   /** Closes the open window, once the subject is quiet, and opens the next. */
   mark(): Promise<Window>;
   /** From now on, the series must rise by as much as the log has matching lines. It is judged at the end. */

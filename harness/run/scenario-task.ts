@@ -11,16 +11,17 @@ import type { CycleRange } from './cycles.ts';
 import type { Unloadable } from './listing.ts';
 import type { Listed } from './messages.ts';
 import type { Task } from './pool.ts';
-import { runWorker } from './worker-process.ts';
+import { runWorker, type Place } from './worker-process.ts';
 
 /** Loading the harness and the subject blocks the event loop too, for long on a busy machine. */
 const LEAST_SILENCE_MS = 5000;
 
 export interface ScenarioPlan {
   seed: number;
-  clock: ClockKind | undefined;
-  cycles: number | undefined;
-  onlyCase: string | undefined;
+  clock?: ClockKind;
+  cycles?: number;
+  onlyCase?: string;
+  place?: Place;
   nodeArgs: readonly string[];
   replay: (failedCase?: string) => string;
 }
@@ -83,7 +84,7 @@ export function unloadableTask({ file, finding }: Unloadable, replay: string): T
 async function runOnce(
   { file, timeoutMs }: Listed,
   { range, journal, onRaceEvent }: { range: CycleRange; journal?: Journal; onRaceEvent: (event: RaceEvent) => void },
-  { seed, clock, nodeArgs, onlyCase }: ScenarioPlan & { clock: ClockKind },
+  { seed, clock, nodeArgs, onlyCase, place }: ScenarioPlan & { clock: ClockKind },
   signal: AbortSignal,
 ): Promise<Evidence> {
   if (signal.aborted) return { ...NO_EVIDENCE, findings: [NOT_FINISHED] };
@@ -96,6 +97,7 @@ async function runOnce(
     {
       clock,
       nodeArgs,
+      place,
       signal,
       silenceMs: Math.max(timeoutMs, LEAST_SILENCE_MS),
       onMessage: (message) => {
@@ -113,7 +115,9 @@ async function runOnce(
   const message = wasSilent
     ? `it hangs: its process ${how}, so something blocks the event loop`
     : `its process ${how} before the scenario had ended${output ? `, after printing:\n${output}` : ''}`;
-  const finding: Finding = signal.aborted ? NOT_FINISHED : { verdict: 'fail', message, cycle };
+  const finding: Finding = signal.aborted
+    ? NOT_FINISHED
+    : { verdict: 'fail', message, cycle, process: wasSilent ? 'blocked' : 'ended' };
   return { ...NO_EVIDENCE, findings: [finding], timeline: timeline.tail() };
 }
 

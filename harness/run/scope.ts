@@ -13,12 +13,14 @@ export class Scope {
   isClosing = false;
   /** Set for an order of a race, where it is enough that each of these happens in one order. */
   sometimes: Map<string, boolean> | undefined;
+  readonly #isExcused: (what: string) => boolean;
   readonly #ledger: Ledger;
   readonly #waiter: Waiter;
   readonly #judges: Task[] = [];
   readonly #cleanups: Task[] = [];
 
-  constructor(ledger: Ledger, waiter: Waiter) {
+  constructor(ledger: Ledger, waiter: Waiter, isExcused: (what: string) => boolean) {
+    this.#isExcused = isExcused;
     this.#ledger = ledger;
     this.#waiter = waiter;
   }
@@ -31,7 +33,7 @@ export class Scope {
   /** Unless `what` happened, nothing was proved. */
   require(what: string, happened: boolean, otherwise = `it was not so that ${what}`): void {
     if (this.sometimes) this.sometimes.set(what, this.sometimes.get(what) || happened);
-    else if (!happened) throw vacuous(otherwise);
+    else if (!happened && !this.#isExcused(what)) throw vacuous(otherwise);
   }
 
   defer(run: () => unknown): void {

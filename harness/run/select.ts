@@ -7,6 +7,7 @@ import { InputError } from '../../input/input-error.ts';
 import { unknownName } from '../../input/nearest.ts';
 import { describeUnloadable, listScenarios, type Listing } from './listing.ts';
 import type { Listed } from './messages.ts';
+import type { Place } from './worker-process.ts';
 
 const SCENARIO_FILE = /\.soak\.m?[jt]s$/;
 const IGNORED = ['**/node_modules/**', '**/dist/**'];
@@ -22,13 +23,15 @@ export interface SelectOptions {
   /** Where ids are looked for. */
   root: string;
   nodeArgs: readonly string[];
+  place?: Place;
   signal: AbortSignal;
 }
 
-export async function select(selectors: string[], { root, nodeArgs, signal }: SelectOptions): Promise<Selection> {
-  const isPath = (selector: string): boolean => /[/\\]|\.m?[jt]s$/.test(selector) || isFolder(selector);
+export async function select(selectors: string[], options: SelectOptions): Promise<Selection> {
+  const { root, signal, place: { cwd } = { cwd: '.' } } = options;
+  const isPath = (selector: string): boolean => /[/\\]|\.m?[jt]s$/.test(selector) || isFolder(resolve(cwd, selector));
   const ids = selectors.filter((selector) => !isPath(selector));
-  const named = new Set((await Promise.all(selectors.filter(isPath).map(filesAt))).flat());
+  const named = new Set((await Promise.all(selectors.filter(isPath).map((path) => filesAt(path, cwd)))).flat());
   const discovered = ids.length > 0 || selectors.length === 0 ? await filesUnder(root) : [];
   const files = [...new Set([...discovered, ...named])].sort();
   if (files.length === 0) {
@@ -37,7 +40,7 @@ export async function select(selectors: string[], { root, nodeArgs, signal }: Se
     );
   }
 
-  const { scenarios, unloadable } = await listScenarios(files, nodeArgs, signal);
+  const { scenarios, unloadable } = await listScenarios(files, options);
   const byPath = new Set(scenarios.filter(({ file }) => named.has(file)));
   const chosen = new Set(selectors.length === 0 ? scenarios : byPath);
   const unknown: string[] = [];
@@ -55,7 +58,7 @@ export async function select(selectors: string[], { root, nodeArgs, signal }: Se
   }
   if (unknown.length > 0 && !signal.aborted) {
     // The id may be in a file that does not load.
-    const broken = unloadable.map(describeUnloadable);
+    const broken = unloadable.map((each) => describeUnloadable(each, cwd));
     throw new InputError([...unknown, ...broken].join('\n'));
   }
   refuseTwins([...chosen]);
@@ -86,11 +89,10 @@ function filesUnder(folder: string): Promise<string[]> {
   return glob('**/*.soak.{ts,mts,js,mjs}', { cwd: folder, absolute: true, ignore: IGNORED });
 }
 
-async function filesAt(path: string): Promise<string[]> {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return [resolve(path)];
-  const files = isFolder(path)
-    ? await filesUnder(resolve(path))
-    : await glob(path, { absolute: true, ignore: IGNORED });
+async function filesAt(path: string, cwd: string): Promise<string[]> {
+  const full = resolve(cwd, path);
+  if (statSync(full, { throwIfNoEntry: false })?.isFile()) return [full];
+  const files = isFolder(full) ? await filesUnder(full) : await glob(path, { cwd, absolute: true, ignore: IGNORED });
   const found = files.filter((file) => SCENARIO_FILE.test(file));
   if (found.length === 0) throw new InputError(`there is no scenario file at ${path}`);
   return found;

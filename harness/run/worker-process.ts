@@ -17,9 +17,16 @@ const WATCH_MS = 100;
 const START_MS = 30_000;
 const TEARDOWN_GRACE_MS = 3000;
 
+/** Where a worker runs, if not as this process does. */
+export interface Place {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
 export interface WorkerOptions {
   clock: ClockKind;
   nodeArgs: readonly string[];
+  place?: Place;
   /** It is killed if it shows no sign of life for this long. */
   silenceMs: number;
   /** Returns whether the message counts as a sign of life. */
@@ -40,7 +47,12 @@ export async function runWorker(job: Job, options: WorkerOptions): Promise<Worke
   const output = openSync(join(scratch, OUTPUT_FILE), 'a+');
   const child = fork(sibling('./worker'), {
     execArgv: [...options.nodeArgs],
-    env: { ...guardedEnvironment(scratch), SOAK_CLOCK: options.clock },
+    cwd: options.place?.cwd,
+    env: {
+      NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
+      ...guardedEnvironment(scratch, options.place?.env),
+      SOAK_CLOCK: options.clock,
+    },
     stdio: ['ignore', output, output, 'ipc'],
     detached: true,
   });

@@ -4,7 +4,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { Ledger } from '../../assertions/ledger.ts';
-import { findingOf } from '../../assertions/verdict.ts';
+import { findingOf, FindingError } from '../../assertions/verdict.ts';
 import { messageOf } from '../../input/input-error.ts';
 import { realTime } from '../../logs/real-time.ts';
 import { Timeline } from '../../logs/timeline.ts';
@@ -46,7 +46,8 @@ let onStray = (_error: unknown, _context: string): void => {};
 process.on('uncaughtException', (error) => onStray(error, 'uncaught exception: '));
 process.on('unhandledRejection', (error) => onStray(error, 'unhandled rejection: '));
 process.exit = (code) => {
-  const error = new Error(`process.exit(${code ?? ''}) was called`);
+  const finding = findingOf(new Error(`process.exit(${code ?? ''}) was called`), ledger.exercised ? 'fail' : 'error');
+  const error = new FindingError({ ...finding, process: 'ended' });
   onStray(error, '');
   throw error;
 };

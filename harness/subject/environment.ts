@@ -4,12 +4,12 @@ const IS_SOURCE = import.meta.url.endsWith('.ts');
 const PRELOAD = fileURLToPath(new URL(IS_SOURCE ? '../../scripts/preload-source.cjs' : 'preload.js', import.meta.url));
 
 /** This process's environment, such that a Node started with it has the network guard. */
-export function guardedEnvironment(scratch: string): NodeJS.ProcessEnv {
+export function guardedEnvironment(scratch: string, env = process.env): NodeJS.ProcessEnv {
   // A proxy on loopback would carry the subject's calls past the guard.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(https?|all|grpc)_proxy$/i.test(name));
+  const inherited = Object.entries(env).filter(([name]) => !/^(https?|all|grpc)_proxy$/i.test(name));
   return {
     ...Object.fromEntries(inherited),
-    NODE_OPTIONS: `--require ${JSON.stringify(PRELOAD)} ${process.env.NODE_OPTIONS ?? ''}`.trim(),
+    NODE_OPTIONS: `--require ${JSON.stringify(PRELOAD)} ${env.NODE_OPTIONS ?? ''}`.trim(),
     SOAK_SCRATCH: scratch,
   };
 }

@@ -93,6 +93,7 @@ export async function spawnSubject(
       verdict: 'fail',
       message: `the subject's process ${child.death}`,
       actual: child.lastLines.join('\n'),
+      process: 'ended',
     });
   });
   scope.judge(() => {

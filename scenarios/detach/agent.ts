@@ -119,5 +119,6 @@ export class FakeAgent {
 
 function stepsOf({ history, turn }: Conversation): { text: string; tool?: string }[] {
   const earlier = Array.from({ length: history.steps }, () => ({ text: 'An earlier answer. ' }));
-  return turn ? [...earlier, { text: turn.text, tool: turn.tool }] : earlier;
+  if (!turn) return earlier;
+  return [...earlier, { text: turn.text }, ...(turn.tool ? [{ text: '', tool: turn.tool }] : [])];
 }

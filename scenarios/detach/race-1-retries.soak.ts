@@ -6,7 +6,7 @@ import { startFake } from './rig.ts';
 export default scenario('RACE-1', { ...RACES, title: 'two or three identical retries' }, async (run) => {
   const fake = await startFake(run, ['status', 'steps', 'usage']);
 
-  const race = (name: string, retries: number, holds: HoldName[]): Promise<number> =>
+  const race = (name: string, retries: number, holds: HoldName[]): Promise<void> =>
     run.race(
       name,
       async (order) => {

@@ -1,6 +1,6 @@
 // Whether anything is left to run, in this process or in the subject's. A busy machine delays the answer but does not
 // change it: a write to a loopback socket makes its reader runnable at once, however long that then waits for a core.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { realTime } from '../../../logs/real-time.ts';
 
 /** Node's HTTP/2 takes a turn between one piece of work and the next, in which no socket is ready. */
@@ -11,25 +11,20 @@ const ENGINE_THREAD = /\((V8Worker|DelayedTask|SignalInspector)/;
 const RUNNABLE = /\) [RD] /;
 
 export class IdleWatch {
-  /** Folders that list threads. Only Linux has them. */
-  readonly #taskFolders: string[];
+  readonly #groups: ReadonlySet<number>;
+  readonly #groupOf = new Map<string, number>();
   readonly #ignored = new Set([`/proc/${process.pid}/task/${process.pid}`]);
 
   /** `groups` are the process groups of the scenario's children. */
   constructor(groups: ReadonlySet<number>) {
-    const members = groups.size > 0 && existsSync('/proc') ? readdirSync('/proc') : [];
-    const isMember = (pid: string): boolean =>
-      groups.has(Number(/.*\) \S \d+ (\d+)/.exec(statOf(`/proc/${pid}`))?.[1]));
-    this.#taskFolders = [process.pid, ...members.filter((pid) => /^\d/.test(pid) && isMember(pid))].map(
-      (pid) => `/proc/${pid}/task`,
-    );
+    this.#groups = groups;
   }
 
   /** Gives up once `limitMs` have passed. */
   async isIdle(limitMs: number): Promise<boolean> {
     const giveUpAt = realTime.now() + limitMs;
     // One thread may wake another that was looked at just before, so children are looked at twice.
-    const looks = this.#taskFolders.length > 1 ? 2 : 1;
+    const looks = this.#groups.size > 0 ? 2 : 1;
     for (let empty = 0; empty < EMPTY_TURNS + looks;) {
       if (empty === 0 && realTime.now() > giveUpAt) return false;
       const before = ioEvents();
@@ -47,13 +42,25 @@ export class IdleWatch {
     return true;
   }
 
+  /** Only Linux lists processes and threads in this way. */
+  #processes(): string[] {
+    const isMember = (folder: string): boolean => {
+      if (!this.#groupOf.has(folder)) this.#groupOf.set(folder, Number(/.*\) \S \d+ (\d+)/.exec(statOf(folder))?.[1]));
+      return this.#groups.has(this.#groupOf.get(folder) ?? 0);
+    };
+    const all = this.#groups.size > 0 ? entriesOf('/proc').filter((folder) => /\d$/.test(folder)) : [];
+    return [`/proc/${process.pid}`, ...all.filter(isMember)];
+  }
+
   #hasRunnableThread(): boolean {
-    return this.#taskFolders.flatMap(threadsIn).some((thread) => {
-      if (this.#ignored.has(thread)) return false;
-      const stat = statOf(thread);
-      if (ENGINE_THREAD.test(stat)) this.#ignored.add(thread);
-      return !this.#ignored.has(thread) && RUNNABLE.test(stat);
-    });
+    return this.#processes()
+      .flatMap((folder) => entriesOf(`${folder}/task`))
+      .some((thread) => {
+        if (this.#ignored.has(thread)) return false;
+        const stat = statOf(thread);
+        if (ENGINE_THREAD.test(stat)) this.#ignored.add(thread);
+        return !this.#ignored.has(thread) && RUNNABLE.test(stat);
+      });
   }
 }
 
@@ -61,8 +68,8 @@ function ioEvents(): number {
   return performance.nodeTiming.uvMetricsInfo.events;
 }
 
-function threadsIn(folder: string): string[] {
-  return unlessGone(() => readdirSync(folder).map((thread) => `${folder}/${thread}`), []);
+function entriesOf(folder: string): string[] {
+  return unlessGone(() => readdirSync(folder).map((name) => `${folder}/${name}`), []);
 }
 
 function statOf(folder: string): string {

@@ -41,14 +41,14 @@ export class Races {
   #unfinished: Journal | undefined;
   #journal: Journal | undefined;
   #hasPlayed = false;
+  readonly #watched = new Set<string>();
 
   constructor(host: RaceHost) {
     this.#host = host;
     this.#unfinished = host.journal;
   }
 
-  /** Resolves to the number of orders. */
-  async run(givenName: unknown, givenBody: unknown, options: unknown = {}): Promise<number> {
+  async run(givenName: unknown, givenBody: unknown, options: unknown = {}): Promise<void> {
     const { services, seed, onlyCase, freshProcess } = this.#host;
     const { ledger, referee } = services;
     const name = validate(nameSchema, givenName, 'run.race');
@@ -60,16 +60,19 @@ export class Races {
     const only = onlyCase === undefined ? undefined : planOfCase(name, onlyCase);
     const unfinished = this.#unfinished;
     // The races before an unfinished one have passed, in earlier processes.
-    if (unfinished ? unfinished.name !== name || unfinished.cycle !== cycle : onlyCase !== undefined && !only) return 0;
+    if (unfinished ? unfinished.name !== name || unfinished.cycle !== cycle : onlyCase !== undefined && !only) return;
     this.#unfinished = undefined;
     const settings = { seed, key: `race/${name}/${cycle ?? 1}`, budget, only };
     this.#tell({ kind: 'begin', journal: unfinished ?? { name, cycle, settings, orders: [], durationMs: 0 } });
     const journal = this.#journal as Journal;
 
     let { search, next } = resume(journal.settings, journal.orders);
-    for (let isFirst = true; !next.done; isFirst = false) {
-      if (this.#hasPlayed && (freshProcess || next.value.needsNewProcess)) throw handOver();
-      if (reset && !isFirst) await referee.counters.across(reset);
+    while (!next.done) {
+      if (this.#hasPlayed && (freshProcess || next.value.needsNewProcess)) {
+        this.#tell({ kind: 'reached', reached: this.#host.cycles.reachedSoFar() });
+        throw handOver();
+      }
+      if (reset && this.#hasPlayed) await referee.counters.across(reset);
       await this.#playOrder(name, body, next.value);
       next = search.next(journal.orders.at(-1) as Journal['orders'][number]);
     }
@@ -77,7 +80,6 @@ export class Races {
     if (next.value.worst) throw handOver();
     this.#tell({ kind: 'end' });
     this.#conclude(journal, next.value);
-    return next.value.orders;
   }
 
   #claim(name: string, cycle: number | undefined): void {
@@ -112,7 +114,14 @@ export class Races {
           ledger.watch(async () => {
             if (playing) throw new InputError('order.play() is called once in an order');
             checksWhenPlayed = ledger.checks;
-            const results = await (playing = play(moments, { services, scope, plan, seed, onStep }));
+            const results = await (playing = play(moments, {
+              services,
+              scope,
+              plan,
+              seed,
+              watched: this.#watched,
+              onStep,
+            }));
             this.#tell({ kind: 'played' });
             return results as ActionResults<typeof moments.actions>;
           }),

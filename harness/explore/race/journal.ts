@@ -10,6 +10,8 @@ export interface Journal {
   current?: Order;
   /** How long the orders that ended have taken. */
   durationMs: number;
+  /** What had to happen outside the orders, and did in an earlier process. */
+  reached?: string[];
 }
 
 export type RaceEvent =
@@ -18,11 +20,13 @@ export type RaceEvent =
   | { kind: 'step'; step: Step }
   | { kind: 'played' }
   | { kind: 'passed'; sometimes: Order['sometimes']; durationMs: number }
+  | { kind: 'reached'; reached: string[] }
   | { kind: 'end' };
 
 export function applyEvent(journal: Journal | undefined, event: RaceEvent): Journal | undefined {
   if (event.kind === 'begin') return structuredClone(event.journal);
   if (event.kind === 'end' || !journal) return undefined;
+  if (event.kind === 'reached') return { ...journal, reached: event.reached };
   const { current = { steps: [], isWhole: false, outcome: 'pass', sometimes: {} } } = journal;
   journal.current = event.kind === 'passed' ? undefined : current;
   if (event.kind === 'step') current.steps.push(event.step);

@@ -3,6 +3,7 @@ import { vacuous, type FindingError } from '../../../assertions/verdict.ts';
 import { formatDuration } from '../../../input/duration.ts';
 import { InputError } from '../../../input/input-error.ts';
 import { unknownName } from '../../../input/nearest.ts';
+import { realTime } from '../../../logs/real-time.ts';
 import type { Scope } from '../../run/scope.ts';
 import type { Services } from '../../run/services.ts';
 import { slug } from './case-id.ts';
@@ -12,12 +13,16 @@ import { Settler } from './settle.ts';
 import { Stage } from './stage.ts';
 
 const MOST_STEPS = 200;
+/** How long an action that waits for something unseen is watched, the first time that a step leaves it so. */
+const WATCH_MS = 500;
 
 export interface PlaySetting {
   services: Services;
   scope: Scope;
   plan: Plan;
   seed: number;
+  /** The steps after which an action has been watched, in this order or an earlier one. */
+  watched: Set<string>;
   onStep(step: Step): void;
 }
 
@@ -54,6 +59,12 @@ export async function play(moments: unknown, setting: PlaySetting): Promise<Reco
     await settler.settle();
     ledger.stopIfHalted();
     moves = stage.moves();
+    if (!stage.isAdrift || moves.length === 0 || setting.watched.has(text)) continue;
+    // It may wait for a lock, or only for a timer. In that case its next call would be put down to a later step.
+    setting.watched.add(text);
+    const { length } = moves;
+    await realTime.sleep(WATCH_MS);
+    if (stage.moves().length !== length || !stage.isAdrift) throw late(`step ${number}, ${text}, had a further effect`);
   }
 
   const lateCall = (): FindingError | undefined => {

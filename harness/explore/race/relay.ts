@@ -50,12 +50,14 @@ export async function relayRaces(runOnce: RunOnce, signal?: AbortSignal): Promis
         orders,
         durationMs: Math.round(durationMs),
       } as const;
-      return addEvidence(total, {
-        ...NO_EVIDENCE,
-        races: [race],
-        timeline,
-        findings: explain(findings, name, worst, conclusion),
-      });
+      // A shorter order may show another bug, and must not hide the one that was found.
+      const found = journal.orders.find(({ outcome }) => outcome === 'fail') ?? worst;
+      const others = found.symptom === worst.symptom ? [] : (evidenceOf.get(keyOf(found))?.findings ?? []);
+      const all = [...explain(findings, name, worst, conclusion), ...explain(others, name, found, undefined)];
+      const notes = conclusion
+        ? []
+        : [`it was not shrunk to the end: ${finding?.message ?? 'the race did not run again'}`];
+      return addEvidence(total, { ...NO_EVIDENCE, races: [race], timeline, findings: all, notes });
     }
     const lost: Finding[] =
       unfinished && !hasBegun && !finding

@@ -32,6 +32,7 @@ const momentsSchema = fields({
 
 export interface Move {
   name: string;
+  owner: string;
   text: string;
   take(): void;
 }
@@ -69,6 +70,11 @@ export class Stage {
     return this.actions.filter(({ state }) => state === 'running').map(({ name }) => name);
   }
 
+  /** Whether the latest step's action goes on, though no call of its own waits at a hold. Ask after `moves()`. */
+  get isAdrift(): boolean {
+    return this.running.includes(this.#owner) && [...this.#held.values()].every(({ owner }) => owner !== this.#owner);
+  }
+
   /** Releases come first, so that in the plain order each action runs to its end before the next starts. */
   moves(): Move[] {
     const parked = this.gates.flatMap((gate) =>
@@ -99,7 +105,7 @@ export class Stage {
         action.state = 'ended';
       });
     };
-    return { name: slug(action.name), text: `start ${action.name}`, take };
+    return { name: slug(action.name), owner: action.name, text: `start ${action.name}`, take };
   }
 
   #release(gate: Gate, { call, resume }: Parked): Move {
@@ -112,6 +118,6 @@ export class Stage {
       this.#owner = owner;
       resume();
     };
-    return { name, text: `release "${gate.name}" for ${owner} (${call.method} ${call.path})`, take };
+    return { name, owner, text: `release "${gate.name}" for ${owner} (${call.method} ${call.path})`, take };
   }
 }

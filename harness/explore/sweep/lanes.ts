@@ -6,6 +6,7 @@ import { messageOf } from '../../../input/input-error.ts';
 import { Timeline } from '../../../logs/timeline.ts';
 import { Waiter } from '../../../logs/waiter.ts';
 import { ScriptedUpstream } from '../../../upstreams/upstream.ts';
+import { killIfKilled } from '../../run/kill.ts';
 import { Child, type Readiness } from '../../subject/child.ts';
 import { guardedEnvironment } from '../../subject/environment.ts';
 import { GuardPolicy } from '../../subject/guard-policy.ts';
@@ -98,6 +99,7 @@ export class Lanes {
         death: () => child.death,
       });
       this.#all.add(lane);
+      void child.exited.then(killIfKilled(child.pid));
       return lane;
     } catch (error) {
       upstream.close();

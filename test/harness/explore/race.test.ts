@@ -78,6 +78,37 @@ t.test('a failure that sampling finds is shrunk to the fewest departures', async
   t.ok(departures(deep.worst) < deep.shrunk!.from && departures(deep.worst) <= 4);
 });
 
+t.test('a shorter order with another failure does not hide the first', async (t) => {
+  const judge = (seen, run) => {
+    run.equal(seen.endsWith('a'), false, 'the deep bug');
+    run.equal(seen, 'abc', 'the shallow bug');
+  };
+  const { findings } = await letters('abc', judge, { orders: 2 });
+  t.match(findings, [{ message: /shallow/ }, { message: /deep/, case: /a$/ }]);
+});
+
+t.test('a hold outside the orders counts if any process reached it', async (t) => {
+  const racing = (isReached: boolean, more?) =>
+    play(
+      { quiet: 5, fresh: 'process' },
+      async (run) => {
+        const upstream = await run.upstream(HELD);
+        upstream.hold('reply').open();
+        await run.race('r', async (order) => {
+          let seen = '';
+          await order.play({ actions: { a: () => (seen += 'a'), b: () => (seen += 'b') } });
+          if (isReached && seen === 'ab') await (await fetch(upstream.url)).text();
+          run.equal(seen.length, 2);
+        });
+      },
+      undefined,
+      more,
+    );
+  await passes(t, racing(true));
+  await passes(t, racing(true, { onlyCase: 'r@b/a' }));
+  await ends(t, 'vacuous', /never reached/, racing(false));
+});
+
 t.test('a case replays one order', async (t) => {
   const judge = (seen, run) => run.equal(seen.endsWith('ca'), false);
   const { findings } = await ends(t, 'fail', /not as expected/, letters('abc', judge));
@@ -167,6 +198,8 @@ t.test('a race that proves nothing is vacuous', async (t) => {
     return { actions: { c }, holds: [upstream.hold('reply')] };
   };
   await ends(t, 'vacuous', /reached the hold "reply" after the subject had stood still/, playing(slow));
+  const slowFirst = (run) => slow(run).then(({ actions, holds }) => ({ actions: { a: actions.c }, holds }));
+  await ends(t, 'vacuous', /step 1, start a, had a further effect after/, playing(slowFirst));
 
   await ends(
     t,
@@ -209,11 +242,11 @@ t.test('a race that proves nothing is vacuous', async (t) => {
 });
 
 t.test('state comes from reset, and a value that was read must stay', async (t) => {
-  const counts = { bills: 0, calls: 0 };
+  let counts;
   const draws = new Set();
   const racing = (late: boolean) =>
     play(AT_ONCE, async (run) => {
-      run.counters(counts);
+      run.counters((counts = { bills: 0, calls: 0 }));
       const body = async (order) => {
         const since = await run.mark();
         draws.add(run.random());
@@ -222,10 +255,11 @@ t.test('state comes from reset, and a value that was read must stay', async (t) 
         order.sometimes('it billed', (await control.read('bills')) === 1);
         if (late) counts.bills++;
       };
-      await run.race('r', body, { reset: () => Object.assign(counts, { bills: 0, calls: 0 }) });
+      for (const name of ['first', 'second'])
+        await run.race(name, body, { reset: () => Object.assign(counts, { bills: 0, calls: 0 }) });
     });
   await passes(t, racing(false));
-  t.equal(draws.size, 1, 'every order draws the same random numbers');
+  t.equal(draws.size, 2, 'every order of a race draws the same random numbers');
   await ends(t, 'fail', /bills held when it was checked, but not when its window closed/, racing(true));
 });
 

@@ -1,0 +1,91 @@
+import { realpathSync, statSync } from 'node:fs';
+import * as v from 'valibot';
+import { durationMs } from '../../input/duration.ts';
+import { InputError } from '../../input/input-error.ts';
+import { caseNamed } from '../explore/choices.ts';
+import { runBaseline } from '../mutate/baseline.ts';
+import { Copies } from '../mutate/copies.ts';
+import { readSpec, type Mutant } from '../mutate/spec.ts';
+import { findSuite } from '../mutate/suite.ts';
+import { mutantTasks } from '../mutate/tasks.ts';
+import { formatCommand } from '../report/text.ts';
+import { defineCommand, flagsToReplay, toggle } from './flags.ts';
+import { selectionFlags } from './selection.ts';
+import { runForVerdict, verdictFlags } from './verdicts.ts';
+
+export default defineCommand({
+  usage: 'soak mutate SPEC [flags]',
+  about:
+    'Breaks a copy of the project in each way that the spec names, and records which checks notice.\n' +
+    'It exits 0 if all went as expected, 1 for a surprise, and 2 if a verdict cannot be trusted.',
+  example: 'soak mutate test/mutations.json --keep-going',
+  flags: {
+    root: {
+      takes: 'DIR',
+      help: "the folder that is copied, where the spec's paths start; by default this one",
+      schema: v.optional(v.string(), '.'),
+    },
+    'keep-going': toggle('do not stop at the first surprise'),
+    quick: toggle('stop each mutant at its first failing check'),
+    timeout: {
+      takes: '60s',
+      help: 'how long tests may go without a result; by default three baselines and 20 s',
+      schema: v.optional(v.pipe(durationMs, v.minValue(1, 'must be more than 0'))),
+    },
+    'node-arg': {
+      ...selectionFlags['node-arg'],
+      help: 'pass an argument to the Node of the tests and scenarios; may be repeated',
+    },
+    ...verdictFlags,
+    case: { ...verdictFlags.case, takes: 'NAME', help: 'run only this mutant, by its name or the first word of it' },
+  },
+  async run(positionals, flags, signal, typed) {
+    const copies = new Copies();
+    const { timeout: timeoutMs, seed, quick } = flags;
+    try {
+      return await runForVerdict('mutate', flags, signal, async (record) => {
+        const [file, extra] = positionals;
+        if (file === undefined || extra !== undefined)
+          throw new InputError('name one spec, as in: soak mutate mutations.json');
+        if (!statSync(flags.root, { throwIfNoEntry: false })?.isDirectory())
+          throw new InputError(`--root: there is no folder ${flags.root}`);
+        const root = realpathSync(flags.root);
+        const spec = await readSpec(file, root);
+        const mutants = flags.case === undefined ? spec.mutants : [mutantNamed(flags.case, spec.mutants)];
+        copies.freeze(
+          root,
+          spec.mutants.flatMap(({ edits }) => edits.map((edit) => edit.file)),
+        );
+        const suite = await copies.lend((copy) =>
+          findSuite(spec, root, copy, { nodeArgs: flags['node-arg'], seed, signal }),
+        );
+        const baseline = await runBaseline(spec, suite, { root, copies, timeoutMs, signal });
+        const scenarios = quick || flags.case !== undefined ? undefined : suite.scenarios.map(({ id }) => id);
+        record.baseline = { passed: baseline.passed, durationMs: Math.round(baseline.durationMs), scenarios };
+        const replayOf = (name: string): string =>
+          formatCommand(['soak', 'mutate', file, ...flagsToReplay(typed, ['keep-going']), '--case', name]);
+        return mutantTasks(mutants, {
+          suite,
+          baseline,
+          copies,
+          quick,
+          keepGoing: flags['keep-going'],
+          timeoutMs,
+          replayOf,
+        });
+      });
+    } finally {
+      copies.close();
+    }
+  },
+});
+
+function mutantNamed(typed: string, mutants: readonly Mutant[]): Mutant {
+  const [only, rival] = mutants.filter(({ name }) => name.split(/[\s:]/)[0]?.toLowerCase() === typed.toLowerCase());
+  return only && !rival
+    ? only
+    : caseNamed(
+        typed,
+        mutants.map((mutant) => ({ ...mutant, id: mutant.name })),
+      );
+}

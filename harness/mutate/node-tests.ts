@@ -1,0 +1,60 @@
+// Runs a spec's `tests` with Node's test runner, each file in a process of its own.
+import { statSync } from 'node:fs';
+import { extname, relative, resolve } from 'node:path';
+import { glob } from 'tinyglobby';
+import { InputError } from '../../input/input-error.ts';
+import type { TestLine } from './node-reporter.ts';
+import type { Attempt } from './tally.ts';
+import { runTestProcess } from './test-process.ts';
+
+const REPORTER = new URL(`node-reporter${extname(import.meta.url)}`, import.meta.url).href;
+/** What `node --test` looks for in a folder. */
+const TEST_FILES = ['**/*[._-]test', '**/test-*', '**/test', '**/test/**/*'].map((name) => `${name}.{,c,m}{js,ts}`);
+
+/** Paths from the root, for a list of files, folders and globs. */
+export async function findTestFiles(root: string, names: readonly string[]): Promise<string[]> {
+  const options = { cwd: root, ignore: ['**/node_modules/**'], expandDirectories: false };
+  const lists = names.map(async (name) => {
+    const path = relative(root, resolve(root, name));
+    const stats = statSync(resolve(root, name), { throwIfNoEntry: false });
+    if (stats?.isFile()) return [path];
+    const all = await glob(stats ? TEST_FILES : path, options);
+    const files = stats && path ? all.filter((file) => file.startsWith(`${path}/`)) : all;
+    if (files.length === 0) throw new InputError(`tests: there is no test file at ${name}, from ${root}`);
+    return files.sort();
+  });
+  return [...new Set((await Promise.all(lists)).flat())];
+}
+
+export async function runNodeTests(files: readonly string[], attempt: Attempt): Promise<void> {
+  const { tally, nodeArgs, signal, onFailure } = attempt;
+  for (const file of files) {
+    if (signal.aborted || tally.hung) return;
+    const failuresBefore = tally.failures.length;
+    let hasTests = false;
+    const onLine = (text: string): boolean => {
+      if (!/^\{"test":.*\}$/s.test(text)) return false;
+      const { test, name, isTop, isSuite, state, message } = JSON.parse(text) as TestLine;
+      const where = files.length > 1 ? `${file}: ${test}` : test;
+      hasTests = true;
+      if (isTop && state !== 'skip') tally.tests.push(where);
+      if (state === 'pass' && !isSuite) tally.passed++;
+      if (state === 'fail') onFailure({ test: where, check: `${name}: ${message?.trim().split('\n')[0]}` });
+      return true;
+    };
+    const command = [process.execPath, ...nodeArgs, `--test-reporter=${REPORTER}`, `./${file}`];
+    const ending = await runTestProcess(
+      { name: file, command, env: { SOAK_REPORTS: '1' }, resultsFd: 3, onLine },
+      attempt,
+    );
+    if (signal.aborted) return;
+    if (!hasTests) {
+      tally.tests.push(file);
+      tally.bareFiles++;
+      if (ending) onFailure({ test: file, check: `it ${ending}` });
+      else tally.passed++;
+    } else if (ending && (tally.failures.length === failuresBefore || ending !== 'exited with code 1')) {
+      tally.broken ??= `${file} ${ending}`;
+    }
+  }
+}

@@ -1,0 +1,112 @@
+// Turns mutants into tasks for the pool, and stops the later ones at the first surprise.
+import { findingOf, worstOf, type Finding } from '../../assertions/verdict.ts';
+import { shorten } from '../../logs/timeline.ts';
+import { NO_EVIDENCE, NOT_FINISHED, type Outcome, type Result } from '../report/result.ts';
+import type { Task } from '../run/pool.ts';
+import type { Baseline } from './baseline.ts';
+import type { Copies } from './copies.ts';
+import { isScript } from './copy.ts';
+import { applyEdits, diffOf } from './edit.ts';
+import { outcomeOf } from './outcome.ts';
+import type { Mutant } from './spec.ts';
+import { runSuite, type Suite } from './suite.ts';
+import type { Failure } from './tally.ts';
+
+/** On top of three baselines. It leaves room for a check to fail at a deadline of its own. */
+const SPARE_MS = 20_000;
+const KEPT_CHECKS = 20;
+const NOT_RUN: Finding = { verdict: 'error', message: 'not run, after an earlier surprise; --keep-going runs all' };
+
+export interface MutantSetting {
+  suite: Suite;
+  baseline: Baseline;
+  copies: Copies;
+  quick: boolean;
+  keepGoing: boolean;
+  timeoutMs: number | undefined;
+  replayOf: (name: string) => string;
+}
+
+export function mutantTasks(mutants: readonly Mutant[], setting: MutantSetting): Task[] {
+  const started: { stop: AbortController; isSurprise: Promise<boolean> }[] = [];
+  let hasSurprise = false;
+  return mutants.map((mutant): Task => {
+    const { name, edits, reason } = mutant;
+    const place = edits.map(({ file, line }) => `${file}:${line}`).join(', ');
+    const common = { id: name, place, reason, replay: setting.replayOf(name), ...NO_EVIDENCE };
+    const unstarted: Result = { ...common, verdict: 'error', durationMs: 0, findings: [NOT_FINISHED] };
+    const notRun = { ...unstarted, findings: [NOT_RUN] };
+    return {
+      unstarted,
+      async run(signal) {
+        if (hasSurprise) return notRun;
+        const [startedAt, stop, earlier] = [performance.now(), new AbortController(), [...started]];
+        const judging = judge(mutant, setting, AbortSignal.any([signal, stop.signal])).catch((error: unknown) => ({
+          findings: [findingOf(error, 'error')],
+        }));
+        started.push({ stop, isSurprise: judging.then(({ findings }) => findings.length > 0) });
+        const judged = await judging;
+        const durationMs = Math.round(performance.now() - startedAt);
+        if (signal.aborted) return unstarted;
+        if (stop.signal.aborted) return notRun;
+        if (judged.findings.length > 0 && !setting.keepGoing) {
+          hasSurprise = true;
+          for (const later of started.slice(earlier.length + 1)) later.stop.abort();
+          // The first surprise in the spec's order decides the exit code, whichever ended first.
+          if ((await Promise.all(earlier.map(({ isSurprise }) => isSurprise))).includes(true)) return notRun;
+        }
+        return { ...common, ...judged, verdict: worstOf(judged.findings), durationMs };
+      },
+    };
+  });
+}
+
+function judge(
+  mutant: Mutant,
+  setting: MutantSetting,
+  signal: AbortSignal,
+): Promise<Partial<Result> & Pick<Result, 'findings'>> {
+  const { suite, baseline, copies, quick, timeoutMs = 3 * baseline.durationMs + SPARE_MS } = setting;
+  const { loaded } = baseline;
+  return copies.lend(async (copy) => {
+    const mutated = applyEdits(mutant.edits);
+    for (const [file, bytes] of mutated) copy.write(file, bytes, loaded !== undefined);
+    const stopsAt = ({ test }: Failure): boolean => quick && baseline.tests.includes(test);
+    const { tally, wasCutShort } = await runSuite(suite, { copy, timeoutMs, signal, stopsAt });
+    const files = [...mutated.keys()];
+    const unloaded = files.filter((file) => loaded?.has(file) && !copy.wasLoaded(file));
+    const { outcome, why } = outcomeOf({ tally, wasCutShort, unloaded }, baseline);
+    const unseen = files.filter((file) => loaded && isScript(file) && !loaded.has(file));
+    return {
+      outcome,
+      checks: tally.passed,
+      findings: findingsOf(mutant, outcome, why && copy.moveBack(why)),
+      caughtBy: outcome === 'caught' ? groupByTest(tally.failures) : undefined,
+      diff: outcome === 'caught' && mutant.expectCaught ? undefined : diffOf(mutant.edits),
+      log: why && tally.output.length > 0 ? tally.output.map((line) => copy.moveBack(line)) : undefined,
+      notes:
+        outcome === 'survived'
+          ? unseen.map((file) => `no test was seen to load ${file}; do they load a build of it?`)
+          : [],
+    };
+  });
+}
+
+function findingsOf({ expectCaught, reason }: Mutant, outcome: Outcome, why: string | undefined): Finding[] {
+  if (why) return [{ verdict: 'vacuous', message: `${outcome}, which is no evidence either way: ${why}` }];
+  if (expectCaught === (outcome === 'caught')) return [];
+  const message = expectCaught
+    ? 'it survived: no check notices this change'
+    : `it was caught, but is expected to survive${reason ? ` (${reason})` : ''}`;
+  return [{ verdict: 'fail', message }];
+}
+
+function groupByTest(failures: readonly Failure[]): NonNullable<Result['caughtBy']> {
+  const groups = new Map<string, { test: string; count: number; checks: string[] }>();
+  for (const { test, check } of failures) {
+    const group = groups.get(test) ?? { test, count: 0, checks: [] };
+    if (group.count++ < KEPT_CHECKS) group.checks.push(shorten(check, 300));
+    groups.set(test, group);
+  }
+  return [...groups.values()].sort((a, b) => a.test.localeCompare(b.test, 'en', { numeric: true }));
+}
