@@ -1,4 +1,5 @@
 // Runs a spec's `scenarios` in a copy.
+import type { Result } from '../report/result.ts';
 import { runPool } from '../run/pool.ts';
 import { scenarioTask } from '../run/scenario-task.ts';
 import type { Listed } from '../run/messages.ts';
@@ -12,19 +13,18 @@ export async function runScenarios(scenarios: readonly Listed[], seed: number, a
   const { copy, env, nodeArgs, tally, signal, onFailure } = attempt;
   const plan = { seed, nodeArgs, place: { cwd: copy.root, env }, replay: () => '' };
   const tasks = scenarios.map((listed) => scenarioTask({ ...listed, file: `${copy.root}/${listed.file}` }, plan));
-  await runPool(tasks, {
-    jobs: SIDE_BY_SIDE,
-    signal,
-    onResult: ({ id, verdict, findings }) => {
-      if (signal.aborted) return;
-      const [first] = findings;
-      const what = `${id}: ${first?.message}`;
-      tally.tests.push(id);
-      if (verdict === 'pass' || verdict === 'known') tally.passed++;
-      else if (first?.process === 'blocked') tally.hung ??= what;
-      else if (first?.process === 'ended' || verdict === 'error') tally.broken ??= what;
-      else if (verdict === 'vacuous') tally.unproved ??= what;
-      else for (const { verdict, message } of findings) if (verdict === 'fail') onFailure({ test: id, check: message });
-    },
-  });
+  const onResult = ({ id, verdict, findings }: Result): void => {
+    if (signal.aborted) return;
+    const [first] = findings;
+    const what = `${id}: ${first?.message}`;
+    tally.tests.push(id);
+    if (verdict === 'pass' || verdict === 'known') tally.passed++;
+    else if (first?.process === 'blocked') tally.hung ??= what;
+    else if (first?.process === 'ended' || verdict === 'error') tally.broken ??= what;
+    else if (verdict === 'vacuous') tally.unproved ??= what;
+    else for (const { verdict, message } of findings) if (verdict === 'fail') onFailure({ test: id, check: message });
+  };
+  // The first compiles the mutated file, and the rest find it in the cache.
+  await runPool(tasks.slice(0, 1), { jobs: 1, signal, onResult });
+  await runPool(tasks.slice(1), { jobs: SIDE_BY_SIDE, signal, onResult });
 }

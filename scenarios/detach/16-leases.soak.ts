@@ -14,6 +14,7 @@ export default scenario('SOAK-16', { ...SUITE, title }, async (run) => {
     const claiming = await run.mark();
     const claimant = gateway.start(question.request);
     await claimant.received(PREFIX);
+    run.match((await gateway.call('GET /metrics')).text, /^gateway_leases 1$/m, 'the leases of one resume');
     await gateway.call(question.request, { cutAfterWrite: PREFIX });
     const busy = await claiming.counted('claim{result="busy"}', 1);
     await busy.counted('refuse{reason="duplicate"}', 1);

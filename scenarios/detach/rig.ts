@@ -21,8 +21,8 @@ const ADMIN_TOKEN = 'admin';
 const POLL_MS = 5;
 export const TRANSPORT = process.env.DETACH_TRANSPORT === 'connect' ? 'connect' : 'grpc';
 
-/** The gateway's only short timer is its poll, so it is quiet well within the default of 50 ms. */
-export const SUITE: ScenarioOptions = { clock: 'virtual', quiet: 6 * POLL_MS };
+/** The gateway's only short timer is its poll, so it reacts well within the default deadline and quiet time. */
+export const SUITE: ScenarioOptions = { clock: 'virtual', quiet: 6 * POLL_MS, deadline: '2s', timeout: '30s' };
 
 export interface Question {
   request: CallRequest;

@@ -4,7 +4,7 @@ import { chatRequest, scriptOf, serveGateway, SUITE } from './rig.ts';
 
 const QUESTION = 'a question';
 
-export default scenario('SWEEP-1', { ...SUITE, title: 'every cut and every fault' }, async (run) => {
+export default scenario('SWEEP-1', { ...SUITE, deadline: '5s', title: 'every cut and every fault' }, async (run) => {
   await run.sweep({
     upstream: () => {
       const agent = new FakeAgent();

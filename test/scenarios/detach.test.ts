@@ -1,5 +1,7 @@
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
-import { project, soak } from '../support/cli.ts';
+import { project, ROOT, soak } from '../support/cli.ts';
 
 /** Claims, bills and aborts: the figures of the suite's README, then what its extra parts add. */
 const FIGURES = {
@@ -28,7 +30,7 @@ const FIGURES = {
 
 for (const transport of ['grpc', 'connect']) {
   t.test(`the suite over ${transport}`, async (t) => {
-    const { code, byId } = await soak(project(t), ['--bundled', 'SOAK-10', ...Object.keys(FIGURES)], {
+    const { code, byId } = await soak(project(t), ['--bundled', 'SOAK-10', 'SOAK-1[2-7]', ...Object.keys(FIGURES)], {
       DETACH_TRANSPORT: transport,
     });
     t.equal(code, 0);
@@ -48,3 +50,20 @@ for (const transport of ['grpc', 'connect']) {
     }
   });
 }
+
+t.test('with the check on the path filter taken out, M11 survives', async (t) => {
+  const folder = project(t, { 'package.json': '{ "type": "module" }' });
+  const suite = join(folder, 'scenarios/detach');
+  cpSync(join(ROOT, 'scenarios/detach'), suite, { recursive: true });
+  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
+  const edit = (file: string, change) =>
+    writeFileSync(join(suite, file), change(readFileSync(join(suite, file), 'utf8')));
+  edit('mutations.json', (text) => JSON.stringify({ scenarios: ['SOAK-15'], mutations: JSON.parse(text).mutations }));
+  const outcome = async () => {
+    const { code, record } = await soak(folder, ['mutate', 'scenarios/detach/mutations.json', '--case', 'M11']);
+    return [code, record.results[0]?.outcome];
+  };
+  t.same(await outcome(), [0, 'caught']);
+  edit('15-path-filter.soak.ts', (text) => text.replace(/run.equal\(contentOf.*/, ''));
+  t.same(await outcome(), [1, 'survived']);
+});
