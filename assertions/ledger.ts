@@ -1,5 +1,6 @@
 // What a scenario has proved and what it has found. A finding is entered here before it is thrown,
 // so neither a missing `await` nor a `catch` can lose it.
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { callSite, type CallSite } from '../logs/call-site.ts';
 import type { Timeline, TimelineEvent } from '../logs/timeline.ts';
 import { findingOf, type Finding } from './verdict.ts';
@@ -39,6 +40,24 @@ export function mergeRaces(races: readonly RaceRecord[]): RaceRecord[] {
   return [...byName.values()].slice(0, KEPT_NAMES);
 }
 
+export interface ResourceSeries {
+  /** A process, or `gauge`. */
+  subject: string;
+  name: string;
+  unit: 'bytes' | 'count';
+  values: number[];
+  /** Its growth after warm-up, and the verdict on that, where there were samples enough. */
+  perCycle?: number;
+  isLeak?: boolean;
+}
+
+/** The samples of a long run: when each was taken, and what each resource read. */
+export interface Resources {
+  cycles: number[];
+  atMs: number[];
+  series: ResourceSeries[];
+}
+
 const KEPT_FINDINGS = 20;
 const KEPT_NAMES = 200;
 
@@ -46,6 +65,11 @@ export class Ledger {
   checks = 0;
   cases = 0;
   races: RaceRecord[] = [];
+  resources: Resources | undefined;
+  /** How many cycles have ended, over every call of `run.cycles()`. */
+  cycles = 0;
+  /** Tells apart cycles that run side by side. */
+  readonly ownCycle = new AsyncLocalStorage<number>();
   cycle: number | undefined;
   case: string | undefined;
   /** How many cycles and cases the scenario is inside. What is opened at a depth is closed on leaving it. */
@@ -94,7 +118,7 @@ export class Ledger {
 
   enter(finding: Finding): void {
     if (this.#sealed || this.findings.length >= KEPT_FINDINGS) return;
-    this.findings.push({ cycle: this.cycle, case: this.case, ...finding });
+    this.findings.push({ cycle: this.ownCycle.getStore() ?? this.cycle, case: this.case, ...finding });
     if (this.timelineAtHalt) return;
     this.#timeline.record('check', `${finding.verdict}: ${finding.message}`);
     this.timelineAtHalt = this.#timeline.tail();

@@ -14,6 +14,8 @@ export interface Finding {
   at?: SourceLine[];
   cycle?: number;
   case?: string;
+  /** The run ended, or had not yet got here, when this was written. */
+  unfinished?: true;
   /** Set where no check failed, but a process ended or stopped responding. */
   process?: 'ended' | 'blocked';
   /** The order of a race that led to it. */

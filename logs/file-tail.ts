@@ -1,5 +1,5 @@
 // Reads what is appended to a file, on demand, so that a check never judges a stale view of it.
-import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, statSync, truncateSync } from 'node:fs';
 import { LineSplitter } from './line-splitter.ts';
 
 export class FileTail {
@@ -21,6 +21,13 @@ export class FileTail {
     // The old file is read to its end before a rotated one is opened.
     this.#read();
     if (this.#follow()) this.#read();
+  }
+
+  /** Empties a file that is this process's own, once it has been read and has grown past `bytes`. */
+  trim(bytes: number): void {
+    if (this.#position < bytes || !this.#file || fstatSync(this.#file.fd).size > this.#position) return;
+    truncateSync(this.#path);
+    this.#position = 0;
   }
 
   flush(): void {

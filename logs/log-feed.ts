@@ -3,6 +3,8 @@ import { FileTail } from './file-tail.ts';
 import { LineSplitter } from './line-splitter.ts';
 import type { Level } from './log-line.ts';
 
+const LARGEST_OUTPUT_BYTES = 8 * 1024 * 1024;
+
 export type OnLine = (text: string, fallback?: Level) => void;
 
 export interface OpenFeed {
@@ -60,7 +62,10 @@ export function consoleFeed(path: string): LogFeed {
       };
     }
     return {
-      drain: () => tail.drain(),
+      drain: () => {
+        tail.drain();
+        tail.trim(LARGEST_OUTPUT_BYTES);
+      },
       flush: () => tail.flush(),
       close: () => {
         Object.assign(console, originals);

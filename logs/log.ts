@@ -8,6 +8,7 @@ import type { Timeline } from './timeline.ts';
 const KEPT_LINES = 20_000;
 const KEPT_CHARACTERS = 32 * 1024 * 1024;
 const KEPT_PROBLEMS = 1000;
+const KEPT_WHEN_SPARING = 100;
 
 export interface LogSource {
   readonly name: string;
@@ -76,7 +77,7 @@ export class Log {
     const wanted = this.position - from;
     if (wanted > this.#kept.length) {
       throw new InputError(
-        `the window holds more of the log than is kept (${KEPT_LINES} lines or 32 MiB); mark more often`,
+        `the window holds more of the log than is kept (${KEPT_LINES} lines or 32 MiB, and ${KEPT_WHEN_SPARING} across cycles while leaks are watched); mark more often, or use run.corroborate()`,
       );
     }
     const past = this.#kept.slice(this.#kept.length - wanted);
@@ -86,6 +87,12 @@ export class Log {
     };
     this.#tallies.set(tally, pattern);
     return tally;
+  }
+
+  /** Keeps only the last few lines. Tallies that are running go on. */
+  forgetOld(): void {
+    this.#kept = this.#kept.slice(-KEPT_WHEN_SPARING);
+    this.#keptCharacters = this.#kept.reduce((sum, { text }) => sum + text.length, 0);
   }
 
   hasKept(pattern: LogPattern): boolean {

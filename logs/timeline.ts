@@ -1,5 +1,6 @@
 // One ordered record of what happened in a scenario. Counts are exact; only the latest events are kept.
 import { realTime } from './real-time.ts';
+import { Secrets } from './secrets.ts';
 
 export type Actor = 'scenario' | 'check' | 'client' | 'subject' | 'upstream' | 'log' | 'clock' | 'network';
 
@@ -16,27 +17,34 @@ export interface TimelineEvent {
 
 const KEPT_EVENTS = 60;
 const LONGEST_TEXT = 300;
+const LONGEST_LOG_LINE = 8000;
 /** A subject that polls while a check waits would otherwise push the cause out of the record. */
 const FOLD_AFTER = 12;
 
+/** `whole` is the text of a log line that had to be shortened. */
+type OnEvent = (event: TimelineEvent, whole?: string) => void;
+
 export class Timeline {
+  readonly secrets = new Secrets();
   readonly #startedAt = realTime.now();
   readonly #events: TimelineEvent[] = [];
   readonly #counts = new Map<Actor, number>();
-  readonly #onEvent: ((event: TimelineEvent) => void) | undefined;
+  readonly #onEvent: OnEvent | undefined;
 
-  constructor(onEvent?: (event: TimelineEvent) => void) {
+  constructor(onEvent?: OnEvent) {
     this.#onEvent = onEvent;
   }
 
   record(actor: Actor, text: string, call?: number): void {
     const atMs = Math.round((realTime.now() - this.#startedAt) * 10) / 10;
-    this.add({ atMs, actor, text: shorten(text, LONGEST_TEXT), call });
+    const safe = this.secrets.hide(shorten(text, LONGEST_LOG_LINE));
+    const whole = actor === 'log' && safe.length > LONGEST_TEXT ? safe : undefined;
+    this.add({ atMs, actor, text: shorten(safe, LONGEST_TEXT), call }, whole);
   }
 
-  add(event: TimelineEvent): void {
+  add(event: TimelineEvent, whole?: string): void {
     this.#counts.set(event.actor, this.countOf(event.actor) + 1);
-    this.#onEvent?.(event);
+    this.#onEvent?.(event, whole);
     const latest = this.#events.slice(-FOLD_AFTER);
     const isRun = latest.length === FOLD_AFTER && latest.every(({ actor }) => actor === event.actor);
     const twin = isRun ? latest.findLast(({ text }) => text === event.text) : undefined;

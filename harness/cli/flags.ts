@@ -18,7 +18,7 @@ export type Values<Table extends Flags> = {
   [Name in keyof Table]: Table[Name] extends Flag<infer Value> ? Value : never;
 };
 
-type TypedFlag = [name: string, value?: string];
+export type TypedFlag = [name: string, value?: string];
 
 export interface Command<Table extends Flags = Flags> {
   usage: string;

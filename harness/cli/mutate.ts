@@ -1,10 +1,12 @@
 import { realpathSync, statSync } from 'node:fs';
+import { relative } from 'node:path';
 import * as v from 'valibot';
 import { durationMs } from '../../input/duration.ts';
 import { InputError } from '../../input/input-error.ts';
 import { caseNamed } from '../explore/choices.ts';
 import { runBaseline } from '../mutate/baseline.ts';
 import { Copies } from '../mutate/copies.ts';
+import { diffOf } from '../mutate/edit.ts';
 import { readSpec, type Mutant } from '../mutate/spec.ts';
 import { findSuite } from '../mutate/suite.ts';
 import { mutantTasks } from '../mutate/tasks.ts';
@@ -43,37 +45,59 @@ export default defineCommand({
     const copies = new Copies();
     const { timeout: timeoutMs, seed, quick } = flags;
     try {
-      return await runForVerdict('mutate', flags, signal, async (record) => {
-        const [file, extra] = positionals;
-        if (file === undefined || extra !== undefined)
-          throw new InputError('name one spec, as in: soak mutate mutations.json');
-        if (!statSync(flags.root, { throwIfNoEntry: false })?.isDirectory())
-          throw new InputError(`--root: there is no folder ${flags.root}`);
-        const root = realpathSync(flags.root);
-        const spec = await readSpec(file, root);
-        const mutants = flags.case === undefined ? spec.mutants : [mutantNamed(flags.case, spec.mutants)];
-        copies.freeze(
-          root,
-          spec.mutants.flatMap(({ edits }) => edits.map((edit) => edit.file)),
-        );
-        const suite = await copies.lend((copy) =>
-          findSuite(spec, root, copy, { nodeArgs: flags['node-arg'], seed, signal }),
-        );
-        const baseline = await runBaseline(spec, suite, { root, copies, timeoutMs, signal });
-        const scenarios = quick || flags.case !== undefined ? undefined : suite.scenarios.map(({ id }) => id);
-        record.baseline = { passed: baseline.passed, durationMs: Math.round(baseline.durationMs), scenarios };
-        const replayOf = (name: string): string =>
-          formatCommand(['soak', 'mutate', file, ...flagsToReplay(typed, ['keep-going']), '--case', name]);
-        return mutantTasks(mutants, {
-          suite,
-          baseline,
-          copies,
-          quick,
-          keepGoing: flags['keep-going'],
-          timeoutMs,
-          replayOf,
-        });
-      });
+      return await runForVerdict(
+        { command: 'mutate', flags, typed, positionals, signal, folder: flags.root },
+        async (record) => {
+          const [file, extra] = positionals;
+          if (file === undefined || extra !== undefined)
+            throw new InputError('name one spec, as in: soak mutate mutations.json');
+          if (!statSync(flags.root, { throwIfNoEntry: false })?.isDirectory())
+            throw new InputError(`--root: there is no folder ${flags.root}`);
+          const root = realpathSync(flags.root);
+          const spec = await readSpec(file, root);
+          record.input = relative(root, file);
+          record.plan = JSON.stringify([
+            spec.tests,
+            spec.scenarios,
+            spec.command,
+            spec.mutants.map(({ edits, expectCaught }) => [diffOf(edits), expectCaught]),
+          ]);
+          const mutants = flags.case === undefined ? spec.mutants : [mutantNamed(flags.case, spec.mutants)];
+          copies.freeze(
+            root,
+            spec.mutants.flatMap(({ edits }) => edits.map((edit) => edit.file)),
+          );
+          const suite = await copies.lend((copy) =>
+            findSuite(spec, root, copy, { nodeArgs: flags['node-arg'], seed, signal }),
+          );
+          const baseline = await runBaseline(spec, suite, {
+            root,
+            copies,
+            isParallel: flags.jobs > 1 && mutants.length > 1,
+            timeoutMs,
+            signal,
+          });
+          if (baseline.needsOneJob) {
+            flags.jobs = 1;
+            console.error(
+              'soak: note: the tests failed when two copies ran at once, but pass alone, so mutants run one at a time',
+            );
+          }
+          const scenarios = quick || flags.case !== undefined ? undefined : suite.scenarios.map(({ id }) => id);
+          record.baseline = { passed: baseline.tally.passed, durationMs: Math.round(baseline.durationMs), scenarios };
+          const replayOf = (name: string): string =>
+            formatCommand(['soak', 'mutate', file, ...flagsToReplay(typed, ['keep-going']), '--case', name]);
+          return mutantTasks(mutants, {
+            suite,
+            baseline,
+            copies,
+            quick,
+            keepGoing: flags['keep-going'],
+            timeoutMs,
+            replayOf,
+          });
+        },
+      );
     } finally {
       copies.close();
     }

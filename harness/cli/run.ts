@@ -1,50 +1,119 @@
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import * as v from 'valibot';
+import { durationMs } from '../../input/duration.ts';
 import { oneOf, wholeNumber } from '../../input/validate.ts';
+import type { Listener } from '../../upstreams/wire/listener.ts';
+import { NO_EVIDENCE, type Evidence } from '../report/result.ts';
 import { formatCommand } from '../report/text.ts';
 import { scenarioTask, unloadableTask } from '../run/scenario-task.ts';
-import { defineCommand } from './flags.ts';
+import { MOST_CONCURRENCY } from '../run/scenario.ts';
+import { defineCommand, toggle, type Values } from './flags.ts';
 import { selectFrom, selectionFlags } from './selection.ts';
 import { runForVerdict, verdictFlags } from './verdicts.ts';
+
+const runFlags = {
+  clock: {
+    takes: 'real|virtual',
+    help: 'override the clock that each scenario asks for',
+    schema: v.optional(oneOf('clock', ['real', 'virtual'])),
+  },
+  cycles: { takes: 'N', help: "override each scenario's number of cycles", schema: v.optional(wholeNumber(1)) },
+  duration: {
+    takes: '8h',
+    help: 'repeat cycles for this long, shared among the scenarios, and watch for leaks',
+    schema: v.optional(v.pipe(durationMs, v.minValue(1, 'must be more than 0'))),
+  },
+  concurrency: {
+    takes: 'N',
+    help: 'how many cycles run side by side, in scenarios that allow it',
+    schema: v.optional(wholeNumber(1, MOST_CONCURRENCY)),
+  },
+  leaks: toggle('require a verdict on leaks; too few cycles for one is vacuous'),
+  'metrics-port': {
+    takes: 'N',
+    help: "serve the run's counters at /metrics on loopback",
+    schema: v.optional(wholeNumber(0, 65_535)),
+  },
+  ...selectionFlags,
+  ...verdictFlags,
+};
 
 export default defineCommand({
   usage: 'soak [run] [ID | GLOB | FILE | DIR]... [flags]',
   about:
     'Runs scenarios, each in a process of its own. With none named, it runs every *.soak.ts under this folder.\n' +
     'It exits 0 for pass and known, 1 for fail, and 2 for vacuous and error.\n' +
-    'Other commands: soak list, soak serve, soak sweep, soak mutate.',
+    'Other commands: soak list, soak serve, soak sweep, soak mutate, soak report.',
   example: 'soak --bundled SOAK-4 --cycles 20',
-  flags: {
-    clock: {
-      takes: 'real|virtual',
-      help: 'override the clock that each scenario asks for',
-      schema: v.optional(oneOf('clock', ['real', 'virtual'])),
-    },
-    cycles: { takes: 'N', help: "override each scenario's number of cycles", schema: v.optional(wholeNumber(1)) },
-    ...selectionFlags,
-    ...verdictFlags,
+  flags: runFlags,
+  async run(selectors, flags, signal, typed) {
+    const {
+      seed,
+      clock,
+      cycles,
+      concurrency,
+      case: onlyCase,
+      'node-arg': nodeArgs,
+      'metrics-port': metricsPort,
+    } = flags;
+    const untilEpochMs = flags.duration && Date.now() + flags.duration;
+    const logFolder = join(flags.out, 'logs');
+    const plan = {
+      seed,
+      clock,
+      cycles,
+      concurrency,
+      untilEpochMs,
+      onlyCase,
+      nodeArgs,
+      logFolder,
+      requiresLeakVerdict: flags.leaks,
+    };
+    let metrics: Listener | undefined;
+    try {
+      return await runForVerdict(
+        { command: 'run', flags, typed, positionals: selectors, signal, untilEpochMs },
+        async (record) => {
+          if (metricsPort !== undefined) {
+            metrics = await (await import('../report/metrics.ts')).serveMetrics(metricsPort, record, untilEpochMs);
+            console.error(`soak: metrics at http://127.0.0.1:${metrics.port}/metrics`);
+          }
+          const { scenarios, unloadable, byPath } = await selectFrom(selectors, flags, signal);
+          return [
+            ...unloadable.map((broken) =>
+              unloadableTask(broken, replayOf(relative('.', broken.file), flags, NO_EVIDENCE)),
+            ),
+            ...scenarios.map((scenario) => {
+              const target = byPath.has(scenario) ? relative('.', scenario.file) : scenario.id;
+              return scenarioTask(scenario, { ...plan, replay: (evidence) => replayOf(target, flags, evidence) });
+            }),
+          ];
+        },
+      );
+    } finally {
+      metrics?.goDown();
+    }
   },
-  run: (selectors, flags, signal) =>
-    runForVerdict('run', flags, signal, async () => {
-      const { seed, clock, cycles, bundled, 'node-arg': nodeArgs } = flags;
-      const replayOf = (target: string, onlyCase = flags.case): string =>
-        formatCommand([
-          'soak',
-          target,
-          ...(bundled ? ['--bundled'] : []),
-          ...Object.entries({ seed, clock, cycles, case: onlyCase }).flatMap(([name, value]) =>
-            value === undefined ? [] : [`--${name}`, String(value)],
-          ),
-          ...nodeArgs.map((arg) => `--node-arg=${arg}`),
-        ]);
-      const { scenarios, unloadable, byPath } = await selectFrom(selectors, flags, signal);
-      return [
-        ...unloadable.map((broken) => unloadableTask(broken, replayOf(relative('.', broken.file)))),
-        ...scenarios.map((scenario) => {
-          const target = byPath.has(scenario) ? relative('.', scenario.file) : scenario.id;
-          const replay = (failedCase?: string): string => replayOf(target, failedCase);
-          return scenarioTask(scenario, { seed, clock, cycles, onlyCase: flags.case, nodeArgs, replay });
-        }),
-      ];
-    }),
 });
+
+/** A run for a time is replayed by its cycles, which do not depend on the machine. */
+function replayOf(
+  target: string,
+  flags: Values<typeof runFlags>,
+  { findings: [first], cycles: ended, resources }: Evidence,
+): string {
+  const { seed, clock, concurrency, duration, bundled } = flags;
+  const onlyCase = first?.case ?? flags.case;
+  const reached = first?.cycle === undefined ? ended : Math.max(first.cycle, ended + (concurrency ?? 1));
+  const cycles = duration && onlyCase === undefined ? reached || undefined : flags.cycles;
+  const leaks = flags.leaks || resources?.series.some(({ isLeak }) => isLeak);
+  return formatCommand([
+    'soak',
+    target,
+    ...Object.entries({ bundled, leaks }).flatMap(([name, isSet]) => (isSet ? [`--${name}`] : [])),
+    ...Object.entries({ seed, clock, cycles, concurrency, case: onlyCase }).flatMap(([name, value]) =>
+      value === undefined ? [] : [`--${name}`, String(value)],
+    ),
+    ...flags['node-arg'].map((arg) => `--node-arg=${arg}`),
+  ]);
+}

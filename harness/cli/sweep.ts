@@ -3,6 +3,7 @@ import { FindingError } from '../../assertions/verdict.ts';
 import { durationMs } from '../../input/duration.ts';
 import { InputError, messageOf } from '../../input/input-error.ts';
 import { oneOf, validate, wholeNumber, type Schema } from '../../input/validate.ts';
+import { Secrets } from '../../logs/secrets.ts';
 import { PRESET_NAMES, PROTOCOL_NAMES } from '../../upstreams/protocols.ts';
 import { loadScriptFile } from '../../upstreams/start.ts';
 import type { CallRequest } from '../client/call.ts';
@@ -98,27 +99,34 @@ export default defineCommand({
   flags,
   async run(command, values, signal, typed) {
     let lanes: Lanes | undefined;
+    const secrets = new Secrets();
+    for (const [name = '', ...value] of values.header.map((line) => line.split(':')))
+      secrets.learn({ [name.trim()]: value.join(':').trim() });
     try {
-      return await runForVerdict('sweep', values, signal, async () => {
-        if (command.length === 0)
-          throw new InputError('name the subject after "--", as in: soak sweep --upstream http1 -- node my-proxy.js');
-        const settings = await settingsOf(values);
-        const ready = values['ready-log'] ?? values['ready-path'];
-        lanes = new Lanes({ command, ...(await healthyScript(values)), ready, seed: values.seed }, signal);
-        const lane = await lanes.take();
-        const baseline = await learn(lane, settings).catch((error: unknown) =>
-          Promise.reject(explained(error, lane, lanes)),
-        );
-        lane.isWarm = true;
-        lanes.giveBack(lane);
-        for (const note of [...baseline.notes, ...refusals(lanes)]) console.error(`soak: note: ${visible(note)}`);
-        const tasks = new SweepTasks(lanes, settings, baseline);
-        const replayOf = (id: string): string =>
-          formatCommand(['soak', 'sweep', ...flagsToReplay(typed, ['full']), '--case', id, '--', ...command]);
-        return chooseCases(baseline, values.full, values.case).map((each, index) =>
-          tasks.taskFor(each, index, replayOf(each.id)),
-        );
-      });
+      return await runForVerdict(
+        { command: 'sweep', flags: values, typed, positionals: command, signal, secrets },
+        async (record) => {
+          record.plan = JSON.stringify(command);
+          if (command.length === 0)
+            throw new InputError('name the subject after "--", as in: soak sweep --upstream http1 -- node my-proxy.js');
+          const settings = await settingsOf(values);
+          const ready = values['ready-log'] ?? values['ready-path'];
+          lanes = new Lanes({ command, ...(await healthyScript(values)), ready, seed: values.seed }, signal);
+          const lane = await lanes.take();
+          const baseline = await learn(lane, settings).catch((error: unknown) =>
+            Promise.reject(explained(error, lane, lanes)),
+          );
+          lane.isWarm = true;
+          lanes.giveBack(lane);
+          for (const note of [...baseline.notes, ...refusals(lanes)]) console.error(`soak: note: ${visible(note)}`);
+          const tasks = new SweepTasks(lanes, settings, baseline);
+          const replayOf = (id: string): string =>
+            formatCommand(['soak', 'sweep', ...flagsToReplay(typed, ['full']), '--case', id, '--', ...command]);
+          return chooseCases(baseline, values.full, values.case).map((each, index) =>
+            tasks.taskFor(each, index, replayOf(each.id)),
+          );
+        },
+      );
     } finally {
       await lanes?.close();
     }

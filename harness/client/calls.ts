@@ -133,6 +133,7 @@ export class Calls {
     ledger.exercised = true;
     this.#open.add(call);
     const { method, path } = plan.request;
+    timeline.secrets.learn(plan.request.headers);
     timeline.record('client', `${method} ${path}${plan.cut ? `, to be cut ${describeCut(plan.cut)}` : ''}`, number);
 
     void ledger.watch(async () => {

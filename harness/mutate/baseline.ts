@@ -10,8 +10,9 @@ import { witnessOriginals } from './witness.ts';
 const DEFAULT_TIMEOUT_MS = 600_000;
 
 export interface Baseline {
-  tests: string[];
-  passed: number;
+  tally: Tally;
+  /** Set if two runs of the tests get in each other's way, as they do over a fixed port. */
+  needsOneJob?: boolean;
   durationMs: number;
   /** The files to be mutated that ran to their end. There is none where the tests do not bear the mark that shows it. */
   loaded: Set<string> | undefined;
@@ -20,6 +21,7 @@ export interface Baseline {
 interface Setting {
   root: string;
   copies: Copies;
+  isParallel: boolean;
   timeoutMs: number | undefined;
   signal: AbortSignal;
 }
@@ -28,7 +30,7 @@ export async function runBaseline(spec: Spec, suite: Suite, setting: Setting): P
   const { root, copies, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = setting;
   const sources = new Map(spec.mutants.flatMap(({ edits }) => edits.map(({ file, source }) => [file, source])));
   const witness = witnessOriginals(root, [...sources.keys()], copies.scratch);
-  const attempt = (isMarked: boolean): Promise<Baseline & { tally: Tally }> =>
+  const attempt = (isMarked: boolean): Promise<Baseline> =>
     copies.lend(async (copy) => {
       for (const [file, source] of sources) copy.write(file, source, isMarked);
       const startedAt = performance.now();
@@ -36,16 +38,19 @@ export async function runBaseline(spec: Spec, suite: Suite, setting: Setting): P
       const { tally } = await runSuite(suite, { copy, env, timeoutMs, signal });
       tally.output = tally.output.map((line) => copy.moveBack(line));
       const loaded = isMarked ? new Set([...sources.keys()].filter((file) => copy.wasLoaded(file))) : undefined;
-      return { tally, loaded, tests: tally.tests, passed: tally.passed, durationMs: performance.now() - startedAt };
+      return { tally, loaded, durationMs: performance.now() - startedAt };
     });
 
-  let baseline = await attempt(true);
+  const isRed = ({ tally }: Baseline): boolean => complaintsOf(tally).length > 0 && !signal.aborted;
+  // Tests that fail only beside each other would have every mutant caught.
+  const [first, twin = first] = await Promise.all([attempt(true), setting.isParallel ? attempt(true) : undefined]);
+  let baseline = first;
+  if (twin !== first && (isRed(first) || isRed(twin)) && !(first.tally.hung && twin.tally.hung))
+    baseline = { ...(await attempt(true)), needsOneJob: true };
   // A test that reads the source, such as a linter, may object to the mark.
-  if (complaintsOf(baseline.tally).length > 0 && !baseline.tally.hung && !signal.aborted) {
-    const unmarked = await attempt(false);
-    const isMarksFault =
-      complaintsOf(unmarked.tally).length === 0 && complaintsOf((await attempt(true)).tally).length > 0;
-    if (isMarksFault || complaintsOf(unmarked.tally).length > 0) baseline = unmarked;
+  if (isRed(baseline) && !baseline.tally.hung) {
+    const unmarked = { ...(await attempt(false)), needsOneJob: baseline.needsOneJob };
+    if (isRed(unmarked) || isRed(await attempt(true))) baseline = unmarked;
   }
   if (signal.aborted) throw new InputError('the run was interrupted');
   refuseUnsound(baseline.tally, spec, witness.seen());

@@ -24,7 +24,6 @@ export class Copy {
     this.#folder = folder;
     this.#plan = plan;
     this.#source = source;
-    mkdirSync(join(folder, 'tmp'), { recursive: true });
   }
 
   /** This process's environment, with paths into the root leading into the copy. */
@@ -50,6 +49,10 @@ export class Copy {
     for (const [path, entry] of this.#plan.entries) if (!intact.has(path)) this.#make(path, entry);
     rmSync(this.#marks, { recursive: true, force: true });
     mkdirSync(this.#marks);
+    const tmp = join(this.#folder, 'tmp');
+    mkdirSync(tmp, { recursive: true });
+    // The scenario loader's cache goes by content, and saves a second for each mutant.
+    for (const name of readdirSync(tmp)) if (name !== 'jiti') rmSync(join(tmp, name), { recursive: true, force: true });
   }
 
   /** With `isMarked`, a script gets a last line that notes that it was loaded to its end. */

@@ -3,11 +3,15 @@ import { statSync } from 'node:fs';
 import { extname, relative, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import { InputError } from '../../input/input-error.ts';
-import type { TestLine } from './node-reporter.ts';
+import type { Line } from './node-reporter.ts';
 import type { Attempt } from './tally.ts';
 import { runTestProcess } from './test-process.ts';
 
 const REPORTER = new URL(`node-reporter${extname(import.meta.url)}`, import.meta.url).href;
+/** How long a file may live on after its last test: one that is known to, one that is not, and in the baseline. */
+const LINGER_MS = { known: 250, unexpected: 10_000, baseline: 3000 };
+/** Each would start a second runner or a second reporter. */
+const RUNNER_FLAGS = /(^|\s)--test(-force-exit|-reporter(-destination)?[= ]\S+)?(?=\s|$)/g;
 /** What `node --test` looks for in a folder. */
 const TEST_FILES = ['**/*[._-]test', '**/test-*', '**/test', '**/test/**/*'].map((name) => `${name}.{,c,m}{js,ts}`);
 
@@ -27,14 +31,19 @@ export async function findTestFiles(root: string, names: readonly string[]): Pro
 }
 
 export async function runNodeTests(files: readonly string[], attempt: Attempt): Promise<void> {
-  const { tally, nodeArgs, signal, onFailure } = attempt;
+  const { tally, nodeArgs, lingerMs, signal, onFailure } = attempt;
   for (const file of files) {
     if (signal.aborted || tally.hung) return;
     const failuresBefore = tally.failures.length;
-    let hasTests = false;
+    let [hasTests, longestIdleMs] = [false, 0];
     const onLine = (text: string): boolean => {
-      if (!/^\{"test":.*\}$/s.test(text)) return false;
-      const { test, name, isTop, isSuite, state, message } = JSON.parse(text) as TestLine;
+      if (!/^\{"(test|idleMs|wasEnded)":.*\}$/s.test(text)) return false;
+      const line = JSON.parse(text) as Line;
+      if ('idleMs' in line) longestIdleMs = Math.max(longestIdleMs, line.idleMs);
+      if ('wasEnded' in line) tally.lingerMs.set(file, LINGER_MS.known + 2 * longestIdleMs);
+      if (!('test' in line)) return true;
+      const { test, name, isTop, isSuite, state, message } = line;
+      if (state === 'undeclared') tally.broken ??= `the suite "${name}" could not declare its tests: ${message}`;
       const where = files.length > 1 ? `${file}: ${test}` : test;
       hasTests = true;
       if (isTop && state !== 'skip') tally.tests.push(where);
@@ -42,17 +51,25 @@ export async function runNodeTests(files: readonly string[], attempt: Attempt): 
       if (state === 'fail') onFailure({ test: where, check: `${name}: ${message?.trim().split('\n')[0]}` });
       return true;
     };
-    const command = [process.execPath, ...nodeArgs, `--test-reporter=${REPORTER}`, `./${file}`];
-    const ending = await runTestProcess(
-      { name: file, command, env: { SOAK_REPORTS: '1' }, resultsFd: 3, onLine },
-      attempt,
-    );
+    const own = [`--import=${REPORTER}`, `--test-reporter=${REPORTER}`];
+    const command = [
+      process.execPath,
+      ...own,
+      ...nodeArgs.filter((arg) => arg.search(RUNNER_FLAGS) !== 0),
+      `./${file}`,
+    ];
+    const env = {
+      SOAK_LINGER_MS: String(lingerMs ? (lingerMs.get(file) ?? LINGER_MS.unexpected) : LINGER_MS.baseline),
+      NODE_OPTIONS: attempt.env.NODE_OPTIONS?.replaceAll(RUNNER_FLAGS, ''),
+    };
+    const ending = await runTestProcess({ name: file, command, env, resultsFd: 3, onLine }, attempt);
     if (signal.aborted) return;
     if (!hasTests) {
       tally.tests.push(file);
       tally.bareFiles++;
-      if (ending) onFailure({ test: file, check: `it ${ending}` });
-      else tally.passed++;
+      if (!ending) tally.passed++;
+      else if (ending === 'exited with code 1') onFailure({ test: file, check: `it ${ending}` });
+      else tally.broken ??= `${file} ${ending}`;
     } else if (ending && (tally.failures.length === failuresBefore || ending !== 'exited with code 1')) {
       tally.broken ??= `${file} ${ending}`;
     }

@@ -20,7 +20,8 @@ export function outcomeOf(
   const why =
     (unloaded.length > 0 && `${unloaded.join(', ')} does not load`) ||
     tally.broken ||
-    (!wasCutShort && changeOf(baseline.tests, tally.tests)) ||
+    (tally.failures.some(({ check }) => check.includes('EADDRINUSE')) && 'a port was in use; try --jobs 1') ||
+    (!wasCutShort && changeOf(baseline.tally.tests, tally.tests)) ||
     (tally.failures.length === 0 && tally.unproved);
   if (why) return { outcome: 'invalid', why };
   return { outcome: tally.failures.length > 0 ? 'caught' : 'survived' };

@@ -41,7 +41,7 @@ export async function findSuite(
   return { ...suite, scenarios: scenarios.map((each) => ({ ...each, file: relative(copy.root, resolve(each.file)) })) };
 }
 
-export interface SuiteRun extends Pick<Attempt, 'copy' | 'timeoutMs' | 'signal'> {
+export interface SuiteRun extends Pick<Attempt, 'copy' | 'timeoutMs' | 'lingerMs' | 'signal'> {
   env?: NodeJS.ProcessEnv;
   stopsAt?: (failure: Failure) => boolean;
 }
@@ -58,6 +58,7 @@ export async function runSuite(
     env: { ...copy.env, ...env },
     nodeArgs: suite.nodeArgs.map((arg) => copy.moveInto(arg)),
     timeoutMs: run.timeoutMs,
+    lingerMs: run.lingerMs,
     signal: AbortSignal.any([run.signal, quick.signal]),
     onFailure: ({ test, check }) => {
       if (quick.signal.aborted) return;

@@ -19,6 +19,8 @@ export class Tally {
   /** Why a scenario proved nothing. */
   unproved: string | undefined;
   hung: string | undefined;
+  /** The test files that an open handle kept alive, and how long each needs after its last test. */
+  readonly lingerMs = new Map<string, number>();
   /** The last lines that a process printed which did not pass. */
   output: string[] = [];
 }
@@ -30,6 +32,8 @@ export interface Attempt {
   tally: Tally;
   /** How long a process may go without a result. */
   timeoutMs: number;
+  /** As the baseline found it. */
+  lingerMs?: Tally['lingerMs'];
   signal: AbortSignal;
   onFailure: (failure: Failure) => void;
 }

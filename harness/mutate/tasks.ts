@@ -10,12 +10,17 @@ import { applyEdits, diffOf } from './edit.ts';
 import { outcomeOf } from './outcome.ts';
 import type { Mutant } from './spec.ts';
 import { runSuite, type Suite } from './suite.ts';
+import { parses } from './syntax.ts';
 import type { Failure } from './tally.ts';
 
 /** On top of three baselines. It leaves room for a check to fail at a deadline of its own. */
 const SPARE_MS = 20_000;
 const KEPT_CHECKS = 20;
-const NOT_RUN: Finding = { verdict: 'error', message: 'not run, after an earlier surprise; --keep-going runs all' };
+const NOT_RUN: Finding = {
+  verdict: 'error',
+  message: 'not run, after an earlier surprise; --keep-going runs all',
+  unfinished: true,
+};
 
 export interface MutantSetting {
   suite: Suite;
@@ -71,10 +76,21 @@ function judge(
   return copies.lend(async (copy) => {
     const mutated = applyEdits(mutant.edits);
     for (const [file, bytes] of mutated) copy.write(file, bytes, loaded !== undefined);
-    const stopsAt = ({ test }: Failure): boolean => quick && baseline.tests.includes(test);
-    const { tally, wasCutShort } = await runSuite(suite, { copy, timeoutMs, signal, stopsAt });
+    const stopsAt = ({ test }: Failure): boolean => quick && baseline.tally.tests.includes(test);
+    const { tally, wasCutShort } = await runSuite(suite, {
+      copy,
+      timeoutMs,
+      lingerMs: baseline.tally.lingerMs,
+      signal,
+      stopsAt,
+    });
     const files = [...mutated.keys()];
-    const unloaded = files.filter((file) => loaded?.has(file) && !copy.wasLoaded(file));
+    const unloaded: string[] = [];
+    for (const [file, bytes] of mutated) {
+      const source = mutant.edits.find((edit) => edit.file === file)?.source ?? '';
+      if (loaded?.has(file) ? !copy.wasLoaded(file) : !(await parses(file, bytes)) && (await parses(file, source)))
+        unloaded.push(file);
+    }
     const { outcome, why } = outcomeOf({ tally, wasCutShort, unloaded }, baseline);
     const unseen = files.filter((file) => loaded && isScript(file) && !loaded.has(file));
     return {

@@ -1,15 +1,21 @@
 // Notices when the baseline loads a file from the user's tree and not from the copy, where no mutant would reach it.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import type { Session } from 'node:inspector';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
 /** Runs in each Node process of the baseline, from its source text, so it can use nothing around it. */
 function watch(names: Record<string, string>, record: string): void {
   const [inspector, fs] = [process.getBuiltinModule?.('node:inspector'), process.getBuiltinModule?.('node:fs')];
-  if (!inspector) return;
-  const { appendFileSync } = fs;
-  const session = new inspector.Session();
-  session.connect();
+  const { appendFileSync } = fs ?? {};
+  let session: Session;
+  try {
+    session = new inspector.Session();
+    session.connect();
+  } catch {
+    // The process of `node --test` itself has no inspector, nor has one under --permission.
+    return;
+  }
   session.on('Debugger.scriptParsed', ({ params: { url } }) => {
     const file = names[url.replace(/\?.*/, '')];
     if (typeof file === 'string') appendFileSync(record, `${file}\n`);

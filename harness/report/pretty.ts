@@ -1,10 +1,11 @@
 // The reporter for people: a line for each result as it comes, then each failure in full.
 import { styleText } from 'node:util';
-import type { Finding, Verdict } from '../../assertions/verdict.ts';
+import type { Verdict } from '../../assertions/verdict.ts';
 import { formatDuration } from '../../input/duration.ts';
+import { decisionOf, factsOf, findingLines } from './outline.ts';
 import type { Reporter } from './reporter.ts';
-import type { Result, RunRecord } from './result.ts';
-import { formatCounts, formatEvent, formatRace, visible } from './text.ts';
+import { isGo, type Result, type RunRecord } from './result.ts';
+import { formatCounts, formatEvent, remarksOn, visible } from './text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -30,7 +31,7 @@ export function prettyReporter(): Reporter {
       return '';
     },
     result(result) {
-      const { verdict, id, title, durationMs, known, notes, races = [] } = result;
+      const { verdict, id, title, durationMs } = result;
       const facts = paint('dim', `(${formatCounts(result)}, ${formatDuration(durationMs)})`);
       const words = [
         paint(COLOURS[verdict], verdict.padEnd(7)),
@@ -38,14 +39,9 @@ export function prettyReporter(): Reporter {
         visible(title ?? ''),
         facts,
       ];
-      const remarks = [
-        ...races.map(formatRace),
-        ...(verdict === 'known' ? [`known: ${known}`] : []),
-        ...notes.map((note) => `note: ${note}`),
-      ];
       return lines([
         words.filter(Boolean).join('  '),
-        ...remarks.map((remark) => paint('dim', `         ${visible(remark)}`)),
+        ...remarksOn(result).map((remark) => paint('dim', `         ${visible(remark)}`)),
       ]);
     },
     end(record) {
@@ -70,7 +66,7 @@ export function describeFailure(
     '',
     `${paint(COLOURS[verdict], verdict)}  ${paint('bold', visible(id))}  ${visible(title ?? '')}`.trimEnd(),
     ...preface,
-    ...findings.flatMap(describeFinding),
+    ...findings.flatMap((finding) => ['', ...findingLines(finding).map((line) => `  ${visible(line)}`.trimEnd())]),
     ...(diff ? describeDiff(diff) : []),
     ...(log.length > 0
       ? ['', '  The last output:', ...log.slice(-SHOWN_LINES).map((line) => `    ${visible(line)}`)]
@@ -86,23 +82,18 @@ export function describeDiff(diff: string): string[] {
   return ['', ...diff.split('\n').map((line) => `    ${paint(styleOf(line), visible(line.replaceAll('\t', '  ')))}`)];
 }
 
-function describeFinding({ message, expected, actual, at = [], cycle, case: id, order }: Finding): string[] {
-  const place = [cycle && `cycle ${cycle}`, id && !order && `case ${id}`].filter(Boolean).join(', ');
-  const field = (label: string, value: string | undefined): string[] =>
-    value?.split('\n').map((line, index) => `    ${(index === 0 ? label : '').padEnd(10)}${visible(line)}`) ?? [];
-  const steps = order?.steps.map(
-    ({ text, isDeparture }, index) => `  ${isDeparture ? '*' : ' '} ${String(index + 1).padStart(2)}. ${visible(text)}`,
-  );
-  return [
-    ...(steps?.length ? ['', `  ${order?.summary}:`, ...steps] : []),
-    '',
-    ...`${place && `In ${place}: `}${message}`.split('\n').map((line) => `  ${visible(line)}`),
-    ...field('expected', expected),
-    ...field('actual', actual),
-    ...at.flatMap(({ file, line, text }, index) =>
-      field(index === 0 ? 'at' : 'from', `${file}:${line}${text ? `\n  ${text}` : ''}`),
-    ),
-  ];
+export function describeRun(run: RunRecord): string[] {
+  return [...factsOf(run).map(([name, value]) => paint('dim', `${name.padEnd(9)}${visible(value)}`)), ''];
+}
+
+export function describeGates(record: RunRecord): string[] {
+  if (!record.gates) return [];
+  const colours = { MET: 'green', PARTIAL: 'yellow', 'NOT MET': 'red' } as const;
+  const gates = record.gates.flatMap(({ name, status, evidence }) => [
+    `${paint(colours[status], status.padEnd(7))}  ${visible(name)}`,
+    ...evidence.map(({ text, isMet }) => paint(isMet ? 'dim' : 'reset', `           ${visible(text)}`)),
+  ]);
+  return ['', ...gates, '', paint(isGo(record) ? 'green' : 'red', decisionOf(record))];
 }
 
 export function summary({ results, verdict, complete, durationMs, seed }: RunRecord): string {
@@ -110,7 +101,10 @@ export function summary({ results, verdict, complete, durationMs, seed }: RunRec
     const count = results.filter((result) => result.verdict === name).length;
     return count > 0 ? [`${count} ${name}`] : [];
   });
-  const outcome = paint(COLOURS[verdict], complete ? counts.join(', ') : ['interrupted', ...counts].join(', '));
+  const outcome = paint(
+    COLOURS[verdict],
+    [...(complete ? [] : ['interrupted, so incomplete']), ...counts].join(', ') || 'nothing to run',
+  );
   return `${outcome} in ${formatDuration(durationMs)}, seed ${seed}`;
 }
 

@@ -1,7 +1,14 @@
 // The one record that every command with a verdict produces, and that result.json holds.
-import { mergeRaces, type ControlRecord, type CorroborationRecord, type RaceRecord } from '../../assertions/ledger.ts';
-import type { Finding, Verdict } from '../../assertions/verdict.ts';
+import {
+  mergeRaces,
+  type ControlRecord,
+  type CorroborationRecord,
+  type RaceRecord,
+  type Resources,
+} from '../../assertions/ledger.ts';
+import { worstOf, type Finding, type Verdict } from '../../assertions/verdict.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
+import type { Shard } from '../run/shard.ts';
 
 export interface Evidence {
   /** How many checks held. */
@@ -11,6 +18,7 @@ export interface Evidence {
   /** How many cases ended, if it explored any. */
   cases?: number;
   races?: RaceRecord[];
+  resources?: Resources;
   findings: Finding[];
   /** Worth a look, but no reason to fail. */
   notes: string[];
@@ -34,6 +42,8 @@ export interface Result extends Evidence {
   known?: string;
   /** The invariants that a sweep's case broke. */
   broke?: string[];
+  /** A sweep's case as what was done, and where. */
+  grid?: { fault: string; position: string };
   /** Cases with one cause share this. */
   cause?: string;
   /** Whether it happened again on a fresh subject, if that was tried. */
@@ -49,21 +59,47 @@ export interface Result extends Evidence {
   diff?: string;
 }
 
-export interface RunRecord {
+export interface RunHeader {
   format: 1;
   command: string;
+  /** The command as typed, less the flags that say where results go. */
+  line?: string;
+  /** The spec or catalog that it ran. */
+  input?: string;
   verdict: Verdict;
   /** False until the run has reached its end by itself. */
   complete: boolean;
   seed: number;
+  /** Set if only this case ran. */
+  case?: string;
   startedAt: string;
   durationMs: number;
   node: string;
+  host?: string;
+  commit?: string;
+  /** Whether tracked files differed from the commit. */
+  dirty?: true;
+  /** A digest of what was to run, which is the same in every shard. */
+  plan?: string;
+  shard?: Shard;
+  /** Those that it was merged from, in order. */
+  shards?: Pick<RunHeader, 'host' | 'node' | 'seed' | 'durationMs'>[];
   /** Why nothing could be run. */
   error?: string;
   /** Of a mutation table. `scenarios` are those that ran in full against every mutant. */
   baseline?: { passed: number; durationMs: number; scenarios?: string[] };
-  shard?: { index: number; count: number };
+}
+
+export interface Gate {
+  name: string;
+  status: 'MET' | 'PARTIAL' | 'NOT MET';
+  evidence: { isMet: boolean; text: string }[];
+}
+
+export interface RunRecord extends RunHeader {
+  /** Where different runs were merged: each one's header, and how many of the results are its. */
+  runs?: (RunHeader & { count: number })[];
+  gates?: Gate[];
   results: Result[];
 }
 
@@ -75,9 +111,35 @@ export const NO_EVIDENCE: Evidence = {
   controls: [],
   corroborations: [],
 };
-export const NOT_FINISHED: Finding = { verdict: 'error', message: 'the run ended before this had finished' };
+export const NOT_FINISHED: Finding = {
+  verdict: 'error',
+  message: 'the run ended before this had finished',
+  unfinished: true,
+};
 
 export const EXIT_CODES: Record<Verdict, number> = { pass: 0, known: 0, fail: 1, vacuous: 2, error: 2 };
+
+export function isFinished({ findings }: Result): boolean {
+  return !findings[0]?.unfinished;
+}
+
+export function verdictOf({ results, complete }: RunRecord): Verdict {
+  return worstOf([...results, { verdict: complete ? 'pass' : 'error' }]);
+}
+
+/** Gates cover only what they name, so a failure or an unfinished run beside them is NO-GO too. */
+export function isGo({ gates = [], verdict }: RunRecord): boolean {
+  return gates.every(({ status }) => status === 'MET') && EXIT_CODES[verdict] === 0;
+}
+
+export function runsOf(record: RunRecord): RunRecord[] {
+  let end = 0;
+  return (
+    record.runs?.map(({ count, ...header }) => ({ ...header, results: record.results.slice(end, (end += count)) })) ?? [
+      record,
+    ]
+  );
+}
 
 export function addEvidence(earlier: Evidence, later: Evidence): Evidence {
   const controls = new Map<string, ControlRecord>();
@@ -96,6 +158,7 @@ export function addEvidence(earlier: Evidence, later: Evidence): Evidence {
     cycles: earlier.cycles + later.cycles,
     cases: (earlier.cases ?? 0) + (later.cases ?? 0) || undefined,
     races: races.length > 0 ? races : undefined,
+    resources: later.resources ?? earlier.resources,
     findings: [...earlier.findings, ...later.findings],
     notes: [...new Set([...earlier.notes, ...later.notes])],
     controls: [...controls.values()],

@@ -2,20 +2,30 @@
 import { stringify } from 'yaml';
 import { inPlanOrder } from './in-plan-order.ts';
 import { mutationSummary } from './mutation-table.ts';
+import { decisionOf } from './outline.ts';
 import type { Reporter } from './reporter.ts';
-import type { Result } from './result.ts';
+import { isGo, type Result, type RunRecord } from './result.ts';
 import { formatEvent, visible } from './text.ts';
 
 export function tapReporter(): Reporter {
   return {
-    start: ({ results }) => `TAP version 14\n1..${results.length}\n`,
+    start: ({ results, gates }) => `TAP version 14\n1..${results.length + (gates ? gates.length + 1 : 0)}\n`,
     result: inPlanOrder(point),
     end(record) {
       const { command, complete, verdict, seed } = record;
       const remarks = [...(command === 'mutate' ? mutationSummary(record) : []), `${verdict}, seed ${seed}`];
-      return `${remarks.map((remark) => `# ${visible(remark)}\n`).join('')}${complete ? '' : 'Bail out! interrupted\n'}`;
+      return `${gatePoints(record)}${remarks.map((remark) => `# ${visible(remark)}\n`).join('')}${complete ? '' : 'Bail out! interrupted\n'}`;
     },
   };
+}
+
+function gatePoints(record: RunRecord): string {
+  if (!record.gates) return '';
+  const points = record.gates.map(({ name, status }): [boolean, string] => [status === 'MET', `${status}: ${name}`]);
+  points.push([isGo(record), decisionOf(record)]);
+  return points
+    .map(([isOk, name], index) => `${isOk ? 'ok' : 'not ok'} ${record.results.length + index + 1} - ${escape(name)}\n`)
+    .join('');
 }
 
 function escape(text: string): string {

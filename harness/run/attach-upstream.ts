@@ -40,6 +40,7 @@ export async function attachUpstream(
     folder,
     seed,
     tellsAll: true,
+    onHeaders: (headers) => timeline.secrets.learn(headers),
     onEvent: (text, call) => timeline.record('upstream', name === 'upstream' ? text : `${name}: ${text}`, call),
     onUnscripted: (message) => ledger.enter({ verdict: 'fail', message: `${name} got an unscripted call, ${message}` }),
     onScriptError: (error, where) => {

@@ -1,40 +1,54 @@
-// Runs a scenario's cycles one after another, each in a scope of its own.
+// Runs a scenario's cycles, each in a scope of its own, or a batch of them in one.
 import * as v from 'valibot';
+import type { Window } from '../../assertions/checks.ts';
 import { InputError } from '../../input/input-error.ts';
 import { callback, fields, validate } from '../../input/validate.ts';
+import { realTime } from '../../logs/real-time.ts';
+import { Batch } from './batch.ts';
+import type { LeakWatch } from './leak-watch.ts';
 import { Scope } from './scope.ts';
 import type { Services } from './services.ts';
 
 const optionsSchema = fields({ reset: v.optional(callback<() => unknown>()) });
 
+type Body = (cycle: number, together: number) => unknown;
+
 export interface CycleRange {
   first: number;
   count: number;
+  /** The time at which to stop, if that comes before the count. */
+  untilEpochMs?: number;
+  /** How many run side by side. */
+  concurrency?: number;
+}
+
+export interface CycleSetting {
+  range: CycleRange;
+  /** The count for any further call of `run.cycles()`, once the first has used up the time. */
+  declared: number;
+  earlier: Earlier;
+  judgeSideEffects: () => void;
+  watchLeaks: () => Promise<LeakWatch | undefined>;
 }
 
 /** Which faults and holds need not be reached here: those that an earlier process reached, or all in the replay of a case. */
 type Earlier = readonly string[] | 'all';
 
 export class Cycles {
-  /** The cycles that have ended, over every call of `run`. */
-  completed = 0;
   /** Changes as the scenario moves on, which restarts its timeout. */
   stage = 0;
   /** Resolves when the cycles that were started have ended, whether or not the scenario waits for them. */
   finished: Promise<unknown> = Promise.resolve();
   readonly #services: Services;
-  readonly #range: CycleRange;
-  readonly #judgeSideEffects: () => void;
+  readonly #setting: CycleSetting;
   readonly #outer: Scope;
   readonly #inner: Scope[] = [];
-  readonly #earlier: Earlier;
   #isRunning = false;
+  #batch: Batch | undefined;
 
-  constructor(services: Services, range: CycleRange, earlier: Earlier, judgeSideEffects: () => void) {
-    this.#earlier = earlier;
+  constructor(services: Services, setting: CycleSetting) {
     this.#services = services;
-    this.#range = range;
-    this.#judgeSideEffects = judgeSideEffects;
+    this.#setting = setting;
     this.#outer = this.#newScope();
   }
 
@@ -46,21 +60,62 @@ export class Cycles {
     const { ledger } = this.#services;
     const running = ledger.watch(async () => {
       if (this.#isRunning) throw new InputError('run.cycles() is running already; await it before the next');
-      const runBody = validate(callback<(cycle: number) => unknown>(), body, 'run.cycles');
+      const runBody = validate(callback<Body>(), body, 'run.cycles');
       const { reset } = validate(optionsSchema, options, 'run.cycles');
-      const { first, count } = this.#range;
       this.#isRunning = true;
-      for (let cycle = first; cycle < first + count; cycle++) {
-        if (reset && cycle > first) await this.#services.referee.counters.across(reset);
-        ledger.cycle = cycle;
-        await this.apart(`cycle ${cycle}`, () => runBody(cycle));
-        ledger.cycle = undefined;
-        this.completed++;
-      }
+      const count = await this.#repeat(runBody, reset);
       this.#isRunning = false;
       return count;
     });
     return this.follow(running);
+  }
+
+  mark(): Promise<Window> {
+    const { ledger, referee } = this.#services;
+    const batch = this.#batch;
+    return batch ? ledger.watch(() => batch.mark()) : referee.mark();
+  }
+
+  async #repeat(body: Body, reset: (() => unknown) | undefined): Promise<number> {
+    const { ledger, referee } = this.#services;
+    const { range, declared, watchLeaks } = this.#setting;
+    const isFirstCall = ledger.cycles === 0;
+    const { first, concurrency = 1 } = range;
+    const { count, untilEpochMs = Infinity } = isFirstCall || !range.untilEpochMs ? range : { count: declared };
+    const leaks = isFirstCall ? await watchLeaks() : undefined;
+    const startedAt = realTime.epochMs();
+    let ended = 0;
+    for (let batches = 1; ended < count; batches++) {
+      if (reset && ended > 0) await referee.counters.across(reset);
+      const size = Math.min(concurrency, count - ended);
+      await this.#runBatch(body, first + ended, size);
+      ended += size;
+      ledger.cycles += size;
+      const spentMs = realTime.epochMs() - startedAt;
+      await leaks?.afterCycle(ended, Math.max(ended / count, spentMs / (untilEpochMs - startedAt)));
+      if (realTime.epochMs() + spentMs / batches > untilEpochMs) break;
+    }
+    this.stage++;
+    await leaks?.judge();
+    return ended;
+  }
+
+  async #runBatch(body: Body, first: number, size: number): Promise<void> {
+    const { ledger, referee } = this.#services;
+    ledger.cycle = first;
+    if (size === 1) await this.apart(`cycle ${first}`, () => body(first, 1));
+    else {
+      const batch = (this.#batch = new Batch(size, () => referee.mark()));
+      const runOne = async (cycle: number): Promise<void> => {
+        await ledger.ownCycle.run(cycle, () => ledger.watch(async () => body(cycle, size)));
+        batch.onCycleEnded();
+      };
+      await this.apart(`cycles ${first} to ${first + size - 1}`, () =>
+        Promise.all(Array.from({ length: size }, (_, index) => runOne(first + index))),
+      );
+      this.#batch = undefined;
+    }
+    ledger.cycle = undefined;
   }
 
   /** The scenario does not end before this has. */
@@ -72,15 +127,17 @@ export class Cycles {
 
   /** For a process that leaves the rest of the scenario to another. */
   reachedSoFar(): string[] {
+    const { earlier } = this.#setting;
     const reached = new Map<string, boolean>();
     for (const scope of [this.#outer, ...this.#inner]) Object.assign(scope, { sometimes: reached }).askJudges();
     const here = [...reached.keys()].filter((what) => reached.get(what));
-    return [...new Set([...(this.#earlier === 'all' ? [] : this.#earlier), ...here])];
+    return [...new Set([...(earlier === 'all' ? [] : earlier), ...here])];
   }
 
   #newScope(): Scope {
     const { ledger, waiter } = this.#services;
-    return new Scope(ledger, waiter, (what) => this.#earlier === 'all' || this.#earlier.includes(what));
+    const { earlier } = this.#setting;
+    return new Scope(ledger, waiter, (what) => earlier === 'all' || earlier.includes(what));
   }
 
   async close(): Promise<void> {
@@ -90,6 +147,8 @@ export class Cycles {
   /** Runs a cycle or a case in a scope of its own, then judges and ends what it began. */
   async apart<T>(title: string, body: () => T): Promise<Awaited<T>> {
     const { ledger, referee, timeline } = this.#services;
+    if (this.#batch && ledger.ownCycle.getStore())
+      throw new InputError('a race or a sweep cannot run in cycles that run side by side');
     const scope = this.#newScope();
     ledger.depth = this.#inner.push(scope);
     this.stage++;
@@ -97,7 +156,7 @@ export class Cycles {
 
     const result = await body();
     await referee.endScope();
-    this.#judgeSideEffects();
+    this.#setting.judgeSideEffects();
     scope.askJudges();
     ledger.stopIfHalted();
     await scope.close();

@@ -11,8 +11,9 @@ import { Network } from '../subject/network.ts';
 import { ScenarioClock } from './clock.ts';
 import { Cycles } from './cycles.ts';
 import type { Host } from './host.ts';
+import type { LeakWatch } from './leak-watch.ts';
 import { createRun } from './live-run.ts';
-import type { Scenario, Settings } from './scenario.ts';
+import type { LeakSettings, Scenario, Settings } from './scenario.ts';
 import type { Services } from './services.ts';
 
 export async function execute(scenario: Scenario, settings: Settings, host: Host): Promise<Evidence> {
@@ -21,6 +22,7 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
   const log = new Log(timeline);
   const referee = new Referee({ ledger, log, timeline, waiter, quietMs: settings.quiet });
   const clock = new ScenarioClock(host.virtualClock, timeline, waiter);
+  const leakSettings = leakSettingsOf(settings, host);
   let calls = 0;
   const services: Services = {
     timeline,
@@ -31,6 +33,8 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     clock,
     players: new Set(),
     childGroups: new Set(),
+    watched: leakSettings && [],
+    hasOwnSubject: false,
     nextCallNumber: () => ++calls,
   };
   const network = new Network(host.guardPolicy, ledger, timeline);
@@ -41,7 +45,9 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     referee.judgeLog();
   };
   const earlier = isRaceCase(onlyCase) ? 'all' : (host.journal?.reached ?? []);
-  const cycles = new Cycles(services, range, earlier, judgeSideEffects);
+  const watchLeaks = async (): Promise<LeakWatch | undefined> =>
+    leakSettings && (await import('./leak-watch.ts')).watchLeaks(services, leakSettings, host);
+  const cycles = new Cycles(services, { range, declared: settings.cycles ?? 1, earlier, judgeSideEffects, watchLeaks });
   const freshProcess = settings.fresh === 'process';
   const run = createRun({ host, id: scenario.id, freshProcess, services, cycles, network, consoleSource });
 
@@ -52,10 +58,12 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     await referee.end();
     ledger.stopIfHalted();
     cycles.scope.askJudges();
-    if (settings.cycles !== undefined && cycles.completed === 0) {
+    if (settings.cycles !== undefined && ledger.cycles === 0) {
       throw vacuous(`the scenario declares ${settings.cycles} cycles, but never calls run.cycles()`);
     }
-    if (range.count > 1 && cycles.completed === 0) ledger.note('--cycles has no effect: it never calls run.cycles()');
+    if (leakSettings?.isRequired && ledger.cycles === 0) throw vacuous('a verdict on leaks needs run.cycles()');
+    if (range.count > 1 && ledger.cycles === 0)
+      ledger.note(`${range.untilEpochMs ? '--duration' : '--cycles'} has no effect: it never calls run.cycles()`);
     if (onlyCase !== undefined && ledger.cases === 0)
       throw new InputError(
         `--case does not apply: the scenario has no ${isRaceCase(onlyCase) ? `race named "${onlyCase.split('@')[0]}"` : 'sweep'}`,
@@ -78,9 +86,10 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
   network.close();
   consoleSource.close();
   warnings.close();
-  return {
+  return timeline.secrets.hideIn({
     checks: ledger.checks,
-    cycles: cycles.completed,
+    resources: ledger.resources,
+    cycles: ledger.cycles,
     cases: ledger.cases || undefined,
     races: ledger.races.length > 0 ? ledger.races : undefined,
     findings: ledger.findings,
@@ -88,7 +97,17 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     controls: ledger.controls,
     corroborations: ledger.corroborations,
     timeline: ledger.timelineAtHalt,
-  };
+  });
+}
+
+function leakSettingsOf(
+  { leaks, fresh }: Settings,
+  { range, requiresLeakVerdict, onlyCase, journal }: Host,
+): LeakSettings | undefined {
+  const isRequired = Boolean(leaks ?? requiresLeakVerdict);
+  if (leaks === false || fresh || journal || onlyCase !== undefined || !(isRequired || range.untilEpochMs))
+    return undefined;
+  return { gauges: [], ignore: [], ...(typeof leaks === 'object' && leaks), isRequired };
 }
 
 async function explainHang(error: unknown, referee: Referee, waiter: Waiter): Promise<Error> {

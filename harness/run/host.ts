@@ -4,6 +4,7 @@ import type { Journal, RaceEvent } from '../explore/race/journal.ts';
 import type { GuardPolicy } from '../subject/guard-policy.ts';
 import type { CycleRange } from './cycles.ts';
 import type { Loader } from './loader.ts';
+import type { OpenHandles } from './open-handles.ts';
 import type { VirtualClock } from './virtual-clock.ts';
 
 /** What the process around a scenario provides. */
@@ -11,6 +12,9 @@ export interface Host {
   file: string;
   seed: number;
   range: CycleRange;
+  /** Set by --leaks. */
+  requiresLeakVerdict?: boolean;
+  openHandles(): OpenHandles;
   /** The one case that --case names. */
   onlyCase?: string;
   /** The race that an earlier process left unfinished. */

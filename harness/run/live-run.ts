@@ -75,7 +75,10 @@ export function createRun({ host, id, freshProcess, services, cycles, network, c
       ),
     allowRefusal: (host) => ledger.attempt(() => network.allowRefusal(host)),
     import: <Module>(subject: Importable<Module>, options?: object) =>
-      ledger.track(async () => (await importer.import(subject, options)) as Module),
+      ledger.track(async () => {
+        services.hasOwnSubject = true;
+        return (await importer.import(subject, options)) as Module;
+      }),
     serve: (app: object, options?: object) => ledger.track(() => serve(app, options, services, cycles.scope)),
     spawn: (command, options) => ledger.track(() => spawnSubject(command, options, services, cycles.scope, folder)),
     defer: (cleanUp) =>
@@ -104,7 +107,7 @@ export function createRun({ host, id, freshProcess, services, cycles, network, c
         }),
       ),
     race: (name, body, options) => cycles.follow(ledger.watch(() => races.run(name, body, options))),
-    mark: () => referee.mark(),
+    mark: () => cycles.mark(),
     corroborate: (series, pattern) => referee.corroborate(series, pattern),
     equal: (actual, expected, label) => check(() => equal(actual, expected, label)),
     match: (text, wanted, label) => check(() => match(text, wanted, label)),

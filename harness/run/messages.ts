@@ -12,22 +12,35 @@ export interface Listed {
   file: string;
   title?: string;
   cycles: number;
+  concurrency?: number;
   clock: ClockKind | 'virtual-only';
   freshProcess: boolean;
   timeoutMs: number;
   known?: { reason: string; symptom: [source: string, flags: string] };
 }
 
-export type Job =
-  | { kind: 'list'; files: string[] }
-  | { kind: 'run'; file: string; seed: number; range: CycleRange; onlyCase?: string; journal?: Journal };
+export interface RunJob {
+  kind: 'run';
+  file: string;
+  seed: number;
+  range: CycleRange;
+  onlyCase?: string;
+  journal?: Journal;
+  requiresLeakVerdict?: boolean;
+}
+
+export type Job = { kind: 'list'; files: string[] } | RunJob;
+
+/** `resources` is there only when it has changed. */
+export type Progress = Pick<Evidence, 'checks' | 'cycles' | 'resources'>;
 
 export type FromWorker =
-  | { type: 'heartbeat' }
+  | { type: 'heartbeat'; progress?: Progress }
+  | { type: 'halted' }
   | { type: 'child'; pid: number; isRunning: boolean }
   | { type: 'listed'; scenario: Listed }
   | { type: 'unloadable'; finding: Finding }
-  | { type: 'event'; event: TimelineEvent }
+  | { type: 'event'; event: TimelineEvent; whole?: string }
   | { type: 'race'; event: RaceEvent }
   | { type: 'evidence'; evidence: Evidence };
 

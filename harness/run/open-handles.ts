@@ -34,20 +34,22 @@ interface Handle {
 interface Opened {
   type: string;
   handle: WeakRef<Handle>;
-  site: CallSite;
 }
 
 export class OpenHandles {
   readonly #virtualClock: VirtualClock | undefined;
   #opened: Opened[] = [];
+  /** A stack holds on to the objects in its frames, the handle among them, so it is kept no longer than the handle. */
+  readonly #sites = new WeakMap<Handle, CallSite>();
   #pruneAt = 1000;
 
   constructor(virtualClock: VirtualClock | undefined) {
     this.#virtualClock = virtualClock;
     const init = (_: number, type: string, __: number, handle: Handle): void => {
       if (!(type in KINDS) || realTime.isSettingTimer) return;
-      if (this.#opened.length >= this.#pruneAt) this.#prune();
-      this.#opened.push({ type, handle: new WeakRef(handle), site: callSite() });
+      if (this.#opened.length >= this.#pruneAt) this.prune();
+      this.#opened.push({ type, handle: new WeakRef(handle) });
+      this.#sites.set(handle, callSite());
     };
     // A Node that knows `trackPromises` then leaves promises at full speed.
     const callbacks = { init, trackPromises: false };
@@ -64,14 +66,46 @@ export class OpenHandles {
     });
   }
 
-  #prune(): void {
-    this.#opened = this.#opened.filter(({ handle }) => handle.deref()?._destroyed !== true && handle.deref());
+  prune(): void {
+    this.#opened = this.#opened.filter(({ handle }) => isOpen(handle.deref()));
     this.#pruneAt = 1000 + 2 * this.#opened.length;
   }
 
+  /** With those that are unref'd, which leak as well as any. */
+  count(): { timers: number; handles: number } {
+    this.prune();
+    const timers = this.#opened.filter(({ type }) => type === 'Timeout').length;
+    return { timers: timers + (this.#virtualClock?.timers.length ?? 0), handles: this.#opened.length - timers };
+  }
+
+  /** How many are open from each line. */
+  origins(kind: 'timers' | 'handles'): Record<string, number> {
+    this.prune();
+    const real = this.#opened
+      .filter(({ type }) => (type === 'Timeout') === (kind === 'timers'))
+      .map(({ type, handle }) => ({ type, site: this.#siteOf(handle) }));
+    const sites = [
+      ...real,
+      ...(kind === 'timers' ? (this.#virtualClock?.timers ?? []) : []).map(({ site }) => ({ type: 'Timeout', site })),
+    ];
+    const counts: Record<string, number> = {};
+    // Finding a line is slow, so that is done once for each stack.
+    const texts = new Map<string | undefined, string>();
+    for (const { type, site } of sites) {
+      const text = texts.get(site.stack) ?? `${KINDS[type]}${origin(site)}`;
+      texts.set(site.stack, text);
+      counts[text] = (counts[text] ?? 0) + 1;
+    }
+    return counts;
+  }
+
+  #siteOf(handle: WeakRef<Handle>): CallSite {
+    return this.#sites.get(handle.deref() ?? {}) ?? {};
+  }
+
   #describeAll(): string[] {
-    const real = this.#opened.flatMap(({ type, handle: weak, site }) => {
-      const handle = weak.deref();
+    const real = this.#opened.flatMap(({ type, handle: weak }) => {
+      const [handle, site] = [weak.deref(), this.#siteOf(weak)];
       if (!handle?.hasRef?.() || handle._destroyed) return [];
       if (type !== 'Timeout') return [`${KINDS[type]}${detailOf(type, handle)}${origin(site)}`];
       const isOurs = framesOf(site).every(({ file }, index) => index > 2 || isHarnessFile(file));
@@ -79,11 +113,16 @@ export class OpenHandles {
         ? []
         : [describeTimer(handle._repeat ? 'setInterval' : 'setTimeout', handle._idleTimeout ?? 0, site)];
     });
-    const virtual = (this.#virtualClock?.pendingTimers ?? []).map(({ kind, delayMs, site }) =>
-      describeTimer(kind, delayMs, site),
-    );
+    const virtual = (this.#virtualClock?.timers ?? [])
+      .filter(({ timer }) => timer.hasRef())
+      .map(({ kind, delayMs, site }) => describeTimer(kind, delayMs, site));
     return [...real, ...virtual];
   }
+}
+
+/** A closed socket is known only by its collection, or by having no answer to `hasRef`. */
+function isOpen(handle: Handle | undefined): boolean {
+  return handle !== undefined && handle._destroyed !== true && !(handle.hasRef && handle.hasRef() === undefined);
 }
 
 function describeTimer(kind: string, delayMs: number, site: CallSite): string {

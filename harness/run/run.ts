@@ -43,8 +43,8 @@ export interface Run {
   /** Adds a condition to what "quiet" means. */
   quietWhen(description: string, condition: () => boolean | Promise<boolean>): void;
 
-  /** Runs `body` for each cycle, counting from 1, and resolves to how many ran. */
-  cycles(body: (cycle: number) => Promise<void> | void, options?: CyclesOptions): Promise<number>;
+  /** Runs `body` for each cycle, counting from 1, and resolves to how many ran. `together` is how many run side by side. */
+  cycles(body: (cycle: number, together: number) => Promise<void> | void, options?: CyclesOptions): Promise<number>;
   /** Tries every cut and every fault, each on a fresh subject, and resolves to how many cases ran. */
   sweep(options: SweepOptions): Promise<number>;
   /** Runs `body` for each order of the moments that it names. */

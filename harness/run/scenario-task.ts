@@ -1,70 +1,101 @@
 // Runs one scenario in a worker, or in one worker for each cycle, and turns what comes back into a result.
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { worstOf, type Finding, type Verdict } from '../../assertions/verdict.ts';
+import { messageOf } from '../../input/input-error.ts';
 import { contains } from '../../input/validate.ts';
-import { Timeline } from '../../logs/timeline.ts';
-import type { Journal, RaceEvent } from '../explore/race/journal.ts';
+import { LogFiles } from '../../logs/log-files.ts';
 import { relayRaces } from '../explore/race/relay.ts';
 import { addEvidence, NO_EVIDENCE, NOT_FINISHED, type Evidence, type Result } from '../report/result.ts';
 import type { ClockKind } from './clock.ts';
-import type { CycleRange } from './cycles.ts';
 import type { Unloadable } from './listing.ts';
 import type { Listed } from './messages.ts';
-import type { Task } from './pool.ts';
-import { runWorker, type Place } from './worker-process.ts';
-
-/** Loading the harness and the subject blocks the event loop too, for long on a busy machine. */
-const LEAST_SILENCE_MS = 5000;
+import type { Task, Turn } from './pool.ts';
+import { runInWorker } from './scenario-worker.ts';
+import type { Place } from './worker-process.ts';
 
 export interface ScenarioPlan {
   seed: number;
   clock?: ClockKind;
   cycles?: number;
+  concurrency?: number;
+  /** When the time of the whole run is up. */
+  untilEpochMs?: number;
+  requiresLeakVerdict?: boolean;
   onlyCase?: string;
-  place?: Place;
   nodeArgs: readonly string[];
-  replay: (failedCase?: string) => string;
+  place?: Place;
+  /** Gets a folder of logs for each scenario. */
+  logFolder?: string;
+  replay: (evidence: Evidence) => string;
 }
 
 export function scenarioTask(scenario: Listed, plan: ScenarioPlan): Task {
-  const { id, title, known, freshProcess } = scenario;
-  const count = plan.cycles ?? scenario.cycles;
+  const { id, title, known } = scenario;
   const clock = scenario.clock === 'virtual-only' ? 'virtual' : (plan.clock ?? scenario.clock);
-  const clockNotes =
-    plan.clock === 'real' && clock !== 'real' ? ['it is virtual-only, so --clock real has no effect'] : [];
+  const notes = [
+    plan.clock === 'real' && clock !== 'real' && 'it is virtual-only, so --clock real has no effect',
+    (plan.concurrency ?? 1) > 1 &&
+      !scenario.concurrency &&
+      'it declares no concurrency, so its cycles ran one after another',
+  ].filter((note) => note !== false);
   const resultOf = (evidence: Evidence, durationMs: number): Result => {
     const { verdict, findings } = applyKnown(evidence.findings, known);
-    const file = relative('.', scenario.file);
     return {
       id,
       verdict,
       title,
-      file,
+      file: relative('.', scenario.file),
       clock,
-      durationMs,
-      replay: plan.replay(findings[0]?.case),
+      durationMs: Math.round(durationMs),
+      replay: plan.replay(evidence),
       known: known?.reason,
       ...evidence,
-      notes: [...clockNotes, ...evidence.notes],
+      notes: [...notes, ...evidence.notes],
       findings: findings.map(withShortPaths),
     };
   };
   return {
     unstarted: resultOf({ ...NO_EVIDENCE, findings: [NOT_FINISHED] }, 0),
-    async run(signal) {
+    async run(signal, { rounds, onProgress }) {
       const startedAt = performance.now();
-      let evidence = NO_EVIDENCE;
-      for (let first = 1; first <= (freshProcess ? count : 1) && evidence.findings.length === 0; first++) {
-        const range = { first, count: freshProcess ? 1 : count };
-        const relayed = await relayRaces((journal, onRaceEvent) => {
-          const cycles = journal?.cycle === undefined ? range : { first: journal.cycle, count: 1 };
-          return runOnce(scenario, { range: cycles, journal, onRaceEvent }, { ...plan, clock }, signal);
-        }, signal);
-        evidence = addEvidence(evidence, relayed);
-      }
-      return resultOf(evidence, Math.round(performance.now() - startedAt));
+      const report = (soFar: Evidence): void =>
+        onProgress(resultOf({ ...soFar, findings: [NOT_FINISHED] }, performance.now() - startedAt));
+      const evidence = await gather(scenario, { ...plan, clock }, { rounds, report, signal });
+      return resultOf(evidence, performance.now() - startedAt);
     },
   };
+}
+
+async function gather(
+  { id, file, timeoutMs, freshProcess, ...declared }: Listed,
+  plan: ScenarioPlan & { clock: ClockKind },
+  { rounds, report, signal }: Pick<Turn, 'rounds'> & { report: (soFar: Evidence) => void; signal: AbortSignal },
+): Promise<Evidence> {
+  const { seed, clock, nodeArgs, place, onlyCase, requiresLeakVerdict } = plan;
+  const startedAt = Date.now();
+  // Its share of what is left, so that the time which another did not use is not lost.
+  const untilEpochMs = plan.untilEpochMs && startedAt + (plan.untilEpochMs - startedAt) / rounds;
+  const count = plan.cycles ?? (untilEpochMs ? Number.MAX_SAFE_INTEGER : declared.cycles);
+  const concurrency = declared.concurrency && (plan.concurrency ?? declared.concurrency);
+  const files = plan.logFolder === undefined ? undefined : new LogFiles(join(plan.logFolder, id));
+  let evidence = NO_EVIDENCE;
+  for (let first = 1; first <= (freshProcess ? count : 1) && evidence.findings.length === 0; first++) {
+    const all = freshProcess ? { first, count: 1 } : { first, count, untilEpochMs, concurrency };
+    const relayed = await relayRaces((journal, onRaceEvent) => {
+      const range = journal?.cycle === undefined ? all : { first: journal.cycle, count: 1 };
+      const onProgress = (progress: Partial<Evidence>): void =>
+        report(addEvidence(evidence, { ...NO_EVIDENCE, ...progress }));
+      return runInWorker(
+        { kind: 'run', file, seed, range, onlyCase, journal, requiresLeakVerdict },
+        { clock, nodeArgs, place, signal, timeoutMs, files, onRaceEvent, onProgress },
+      );
+    }, signal);
+    evidence = addEvidence(evidence, relayed);
+    if (untilEpochMs && Date.now() + (Date.now() - startedAt) / first > untilEpochMs) break;
+  }
+  files?.close();
+  if (files?.problem) evidence.notes.push(`its log files are not whole: ${messageOf(files.problem)}`);
+  return evidence;
 }
 
 export function unloadableTask({ file, finding }: Unloadable, replay: string): Task {
@@ -79,46 +110,6 @@ export function unloadableTask({ file, finding }: Unloadable, replay: string): T
     findings: [withShortPaths(finding)],
   };
   return { unstarted: result, run: async () => result };
-}
-
-async function runOnce(
-  { file, timeoutMs }: Listed,
-  { range, journal, onRaceEvent }: { range: CycleRange; journal?: Journal; onRaceEvent: (event: RaceEvent) => void },
-  { seed, clock, nodeArgs, onlyCase, place }: ScenarioPlan & { clock: ClockKind },
-  signal: AbortSignal,
-): Promise<Evidence> {
-  if (signal.aborted) return { ...NO_EVIDENCE, findings: [NOT_FINISHED] };
-  // A copy of the worker's, for when the worker does not live to send its own.
-  const timeline = new Timeline();
-  let cycle: number | undefined;
-  let evidence: Evidence | undefined;
-  const { how, wasSilent, output } = await runWorker(
-    { kind: 'run', file, seed, range, onlyCase, journal },
-    {
-      clock,
-      nodeArgs,
-      place,
-      signal,
-      silenceMs: Math.max(timeoutMs, LEAST_SILENCE_MS),
-      onMessage: (message) => {
-        if (message.type === 'evidence') evidence = message.evidence;
-        if (message.type === 'race') onRaceEvent(message.event);
-        if (message.type !== 'event') return evidence === undefined;
-        timeline.add(message.event);
-        if (message.event.actor === 'scenario') cycle = Number(/^cycle (\d+)/.exec(message.event.text)?.[1]) || cycle;
-        // A busy loop may well write or log as it spins.
-        return false;
-      },
-    },
-  );
-  if (evidence) return evidence;
-  const message = wasSilent
-    ? `it hangs: its process ${how}, so something blocks the event loop`
-    : `its process ${how} before the scenario had ended${output ? `, after printing:\n${output}` : ''}`;
-  const finding: Finding = signal.aborted
-    ? NOT_FINISHED
-    : { verdict: 'fail', message, cycle, process: wasSilent ? 'blocked' : 'ended' };
-  return { ...NO_EVIDENCE, findings: [finding], timeline: timeline.tail() };
 }
 
 function applyKnown(findings: Finding[], known: Listed['known']): { verdict: Verdict; findings: Finding[] } {

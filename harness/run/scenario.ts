@@ -5,10 +5,24 @@ import { callback, fields, isRecord, oneOf, pattern, validate, wholeNumber } fro
 import type { ClockKind } from './clock.ts';
 import type { Run } from './run.ts';
 
+const RESOURCES = ['heap', 'buffers', 'timers', 'handles', 'descriptors', 'rss'] as const;
+export type Resource = (typeof RESOURCES)[number];
+
+export interface LeakSettings {
+  gauges: string[];
+  ignore: Resource[];
+  /** Whether too few samples is vacuous, or only worth a note. */
+  isRequired: boolean;
+}
+
 export interface ScenarioOptions {
   title?: string;
   /** How often `run.cycles()` runs its body. By default once. `--cycles` overrides it. */
   cycles?: number;
+  /** Lets this many cycles run side by side. `--concurrency` overrides it. */
+  concurrency?: number;
+  /** Asks for a verdict on leaks, or declines one. By default a run with `--duration` gives one if it can. */
+  leaks?: boolean | { gauges?: string[]; ignore?: Resource[] };
   /** By default `real`. `--clock` overrides it, unless it is `virtual-only`. */
   clock?: ClockKind | 'virtual-only';
   /** `process` runs the whole scenario anew for each cycle, for module state that nothing can reset. */
@@ -29,12 +43,27 @@ export interface Scenario {
   readonly body: (run: Run) => Promise<void> | void;
 }
 
+export const MOST_CONCURRENCY = 1000;
+
 const idSchema = v.pipe(v.string(), v.regex(/^[\p{L}\d][\p{L}\d_.-]*$/u, 'may have letters, digits, "-", "_" and "."'));
 const positiveMs = v.pipe(durationMs, v.minValue(1, 'must be more than 0'));
 
 const optionsSchema = fields({
   title: v.optional(v.string()),
   cycles: v.optional(wholeNumber(1)),
+  concurrency: v.optional(wholeNumber(1, MOST_CONCURRENCY)),
+  leaks: v.optional(
+    v.union(
+      [
+        v.boolean(),
+        fields({
+          gauges: v.optional(v.array(v.string()), []),
+          ignore: v.optional(v.array(oneOf('resource', RESOURCES)), []),
+        }),
+      ],
+      'expected true, false, or { gauges, ignore }',
+    ),
+  ),
   clock: v.optional(oneOf('clock', ['real', 'virtual', 'virtual-only']), 'real'),
   fresh: v.optional(oneOf('kind of fresh state', ['process'])),
   deadline: v.optional(positiveMs, 5000),
@@ -55,6 +84,10 @@ export function scenario(id: string, options: ScenarioOptions, body: Scenario['b
 export function settingsOf({ id, options, body }: Scenario): Settings {
   validate(idSchema, id, "the scenario's id");
   const settings = validate(optionsSchema, options, `the options of ${id}`);
+  if (settings.fresh && (settings.concurrency || settings.leaks))
+    throw new InputError(
+      `the options of ${id}: fresh: 'process' leaves no long-lived subject for concurrency or leaks`,
+    );
   validate(callback(), body, `the body of ${id}`);
   return { ...settings, timeout: settings.timeout ?? 6 * settings.deadline + settings.quiet };
 }

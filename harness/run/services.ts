@@ -5,6 +5,7 @@ import type { Timeline } from '../../logs/timeline.ts';
 import type { Waiter } from '../../logs/waiter.ts';
 import type { Player } from '../../upstreams/script/player.ts';
 import type { ScenarioClock } from './clock.ts';
+import type { Watched } from './leak-watch.ts';
 
 /** What every part of a running scenario shares. */
 export interface Services {
@@ -17,5 +18,9 @@ export interface Services {
   /** The upstreams that are running, and the process groups of the children. */
   readonly players: Set<Player>;
   readonly childGroups: Set<number>;
+  /** The long-lived children, where leaks are watched. */
+  readonly watched: Watched[] | undefined;
+  /** Whether any subject has been loaded or served in this process. */
+  hasOwnSubject: boolean;
   nextCallNumber(): number;
 }

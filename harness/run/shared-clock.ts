@@ -50,7 +50,7 @@ export class ClockLeader {
   }
 }
 
-export function followClock(address: string, install: (aheadMs: number) => VirtualClock): void {
+export function followClock(address: string, install: (aheadMs: number) => VirtualClock): VirtualClock {
   const [port = 0, aheadMs = 0] = address.split('+').map(Number);
   const clock = install(aheadMs);
   let reachedMs = aheadMs;
@@ -60,4 +60,5 @@ export function followClock(address: string, install: (aheadMs: number) => Virtu
     reachedMs = Number(line);
   });
   socket.on('data', (chunk) => lines.write(chunk)).on('error', () => {});
+  return clock;
 }

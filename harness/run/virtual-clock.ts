@@ -69,9 +69,8 @@ export class VirtualClock {
     this.#flow();
   }
 
-  /** The timers that would keep a real process alive. */
-  get pendingTimers(): PendingTimer[] {
-    return [...this.#pending.values()].filter(({ timer }) => timer.hasRef());
+  get timers(): (PendingTimer & { timer: Timer })[] {
+    return [...this.#pending.values()];
   }
 
   advance(ms: number): Promise<void> {

@@ -8,12 +8,13 @@ import { findingOf, FindingError } from '../../assertions/verdict.ts';
 import { messageOf } from '../../input/input-error.ts';
 import { realTime } from '../../logs/real-time.ts';
 import { Timeline } from '../../logs/timeline.ts';
+import { NEEDS_NEW_PROCESS } from '../explore/race/journal.ts';
 import { NO_EVIDENCE } from '../report/result.ts';
 import { guardPolicy, virtualClock } from '../subject/preload.ts';
 import type { Host } from './host.ts';
 import { killGroupOf } from './kill.ts';
 import { loaderFor } from './loader.ts';
-import { OUTPUT_FILE, type FromWorker, type Job, type Listed, type ToWorker } from './messages.ts';
+import { OUTPUT_FILE, type FromWorker, type Job, type Listed, type RunJob, type ToWorker } from './messages.ts';
 import { OpenHandles } from './open-handles.ts';
 import { settingsOf } from './scenario.ts';
 
@@ -39,8 +40,16 @@ function send(message: FromWorker): Promise<void> {
   );
 }
 
-const timeline = new Timeline((event) => unsent < MOST_UNSENT && void send({ type: 'event', event }));
-const ledger = new Ledger(timeline);
+const timeline = new Timeline((event, whole) => {
+  // These two kinds tell the command where cycles start and what failed.
+  if (unsent < MOST_UNSENT || event.actor === 'scenario' || (event.actor === 'check' && ledger.findings.length > 0))
+    void send({ type: 'event', event, whole });
+});
+const ledger: Ledger = new Ledger(timeline);
+let isStopped = false;
+void ledger.halted.then(async () => {
+  if (!isStopped && ledger.findings[0]?.message !== NEEDS_NEW_PROCESS) await send({ type: 'halted' });
+});
 let onStray = (_error: unknown, _context: string): void => {};
 
 process.on('uncaughtException', (error) => onStray(error, 'uncaught exception: '));
@@ -52,9 +61,18 @@ process.exit = (code) => {
   throw error;
 };
 syncBuiltinESMExports();
-realTime.setInterval(() => unsent === 0 && void send({ type: 'heartbeat' }), HEARTBEAT_MS);
+let sentResources: unknown;
+realTime.setInterval(() => {
+  if (unsent > 0) return;
+  const { checks, cycles, resources } = ledger;
+  void send({ type: 'heartbeat', progress: { checks, cycles, ...(resources !== sentResources && { resources }) } });
+  sentResources = resources;
+}, HEARTBEAT_MS);
 
-const stop = (): void => ledger.enter({ verdict: 'error', message: 'the run was interrupted' });
+function stop(): void {
+  isStopped = true;
+  ledger.enter({ verdict: 'error', message: 'the run was interrupted', unfinished: true });
+}
 process.on('message', (message: ToWorker) => (message.type === 'stop' ? stop() : void work(message.job)));
 // The command was killed, so no one else will end this process group.
 process.on('disconnect', () => {
@@ -90,8 +108,17 @@ async function list(files: string[]): Promise<void> {
   for (const file of files) {
     try {
       const scenario = await loaderFor(file).scenario();
-      const { title, cycles = 1, clock, fresh, timeout, known } = settingsOf(scenario);
-      const listed: Listed = { id: scenario.id, file, title, cycles, clock, freshProcess: !!fresh, timeoutMs: timeout };
+      const { title, cycles = 1, concurrency, clock, fresh, timeout, known } = settingsOf(scenario);
+      const listed: Listed = {
+        id: scenario.id,
+        file,
+        title,
+        cycles,
+        concurrency,
+        clock,
+        freshProcess: !!fresh,
+        timeoutMs: timeout,
+      };
       if (known) listed.known = { reason: known.reason, symptom: [known.symptom.source, known.symptom.flags] };
       await send({ type: 'listed', scenario: listed });
     } catch (error) {
@@ -100,7 +127,7 @@ async function list(files: string[]): Promise<void> {
   }
 }
 
-async function run({ file, seed, range, onlyCase, journal }: Job & { kind: 'run' }): Promise<void> {
+async function run(job: RunJob): Promise<void> {
   onStray = (error, context) => ledger.enterError(error, undefined, context);
   const onJudged = (): void => {
     // Pulling the upstreams away may well upset a subject. That is no finding.
@@ -110,15 +137,12 @@ async function run({ file, seed, range, onlyCase, journal }: Job & { kind: 'run'
   try {
     const { execute } = await import('./execute.ts');
     const openHandles = new OpenHandles(virtualClock);
-    const loader = loaderFor(file);
+    const loader = loaderFor(job.file);
     const scenario = await loader.scenario();
     const host: Host = {
-      journal,
+      ...job,
       onRaceEvent: (event) => void send({ type: 'race', event }),
-      onlyCase,
-      file,
-      seed,
-      range,
+      openHandles: () => openHandles,
       timeline,
       ledger,
       loader,

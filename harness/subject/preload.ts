@@ -6,7 +6,7 @@ import { installVirtualClock, type VirtualClock } from '../run/virtual-clock.ts'
 import { GuardPolicy } from './guard-policy.ts';
 import { installGuard } from './guard.ts';
 
-const { SOAK_SCRATCH: scratch, SOAK_CLOCK: clock } = process.env;
+const { SOAK_SCRATCH: scratch, SOAK_CLOCK: clock, SOAK_CENSUS: census } = process.env;
 if (scratch === undefined) throw new Error('this module is for the processes that soak starts');
 // A child gets a clock only from run.spawn(), which names the one to follow.
 if (clock === 'virtual') delete process.env.SOAK_CLOCK;
@@ -15,4 +15,6 @@ export const guardPolicy = new GuardPolicy(scratch);
 installGuard(guardPolicy);
 
 export const virtualClock: VirtualClock | undefined = clock === 'virtual' ? installVirtualClock() : undefined;
-if (clock?.includes('+') && isMainThread) followClock(clock, installVirtualClock);
+const followed = clock?.includes('+') && isMainThread ? followClock(clock, installVirtualClock) : undefined;
+if (census && isMainThread)
+  void import('./census-link.ts').then(({ joinCensus }) => joinCensus(Number(census), followed));

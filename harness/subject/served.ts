@@ -41,6 +41,7 @@ export async function serve(app: App, options: unknown, services: Services, scop
   }
   if (protocol === 'http1' && isGrpcServer(app)) throw new InputError('gRPC cannot run on HTTP/1.1');
   const listener = await waiter.within('the app to be ready', toListener(app));
+  services.hasOwnSubject = true;
   const running = new Set<{ name: string }>();
 
   const onRequest = (request: IncomingMessage | Http2ServerRequest, response: NodeResponse): void => {

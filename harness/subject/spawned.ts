@@ -1,4 +1,5 @@
 // Joins a child process to a scenario: its output, its metrics, its clock and its death.
+import { basename } from 'node:path';
 import * as v from 'valibot';
 import { vacuous } from '../../assertions/verdict.ts';
 import { fields, oneOf, pattern, validate } from '../../input/validate.ts';
@@ -9,6 +10,7 @@ import type { Upstream } from '../run/run.ts';
 import type { Scope } from '../run/scope.ts';
 import type { Services } from '../run/services.ts';
 import { Child } from './child.ts';
+import { groupOf, processFolders } from './proc.ts';
 import type { Subject } from './served.ts';
 
 export interface SpawnOptions {
@@ -71,13 +73,17 @@ export async function spawnSubject(
 
   const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value?.toString()]));
   const follower = await clock.share(scope);
+  // A subject that ends with its cycle has no time to leak.
+  const census =
+    services.watched && ledger.depth === 0 ? new (await import('./census-link.ts')).CensusLink() : undefined;
+  scope.defer(() => census?.close());
   const settings = {
     command,
     cwd,
     ready,
     waiter: new Waiter(waiter.deadlineMs),
     upstream: upstream?.url,
-    env: { ...process.env, ...follower?.env, ...own },
+    env: { ...process.env, ...follower?.env, SOAK_CENSUS: await census?.listen(), ...own },
   };
   const starting = Child.start({ ...settings, onLine: (line) => onLine(line) });
   // The start has a deadline of its own, on a waiter of its own, and does not use up the scenario's.
@@ -87,6 +93,11 @@ export async function spawnSubject(
   scope.defer(() => child.kill());
   services.childGroups.add(child.pid);
   scope.defer(() => services.childGroups.delete(child.pid));
+  if (census) {
+    const name = `${services.watched?.length ? `child ${services.watched.length + 1}` : 'the child'} (${basename(command.at(-1) ?? '').slice(0, 30)})`;
+    const folders = (): string[] => processFolders().filter((each) => groupOf(each) === child.pid);
+    services.watched?.push({ name, folders, ask: (question) => census.ask(question) });
+  }
   void child.exited.then(() => {
     if (isExpectedToEnd || scope.isClosing) return;
     ledger.enter({

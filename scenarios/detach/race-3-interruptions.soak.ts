@@ -7,38 +7,41 @@ const title = "a resume against a drain, an account's removal and a second cut";
 export default scenario('RACE-3', { ...RACES, title }, async (run) => {
   const fake = await startFake(run, ['steps', 'usage']);
 
-  await run.race(
-    'interrupted resume',
-    async (order) => {
-      const { gateway, upstream, question, owner, control, admin, expectSound, expectEmpty } = await startDetached(
-        run,
-        fake,
-      );
-      let call: Call | undefined;
-      const { resume, retry } = await order.play({
-        actions: {
-          resume: () => (call = gateway.start(question.request)).reply(),
-          cut: { when: () => call?.isOpen, run: () => call?.cut() },
-          retry: { after: 'cut', run: () => gateway.call(question.request) },
-          drain: () => admin('POST /admin/drain'),
-          removal: () => admin(`DELETE /admin/accounts/${owner}`),
-        },
-        holds: [upstream.hold('steps'), upstream.hold('usage')],
-      });
+  // It has more orders than one sample takes, so each cycle of a long run tries others.
+  await run.cycles(() =>
+    run.race(
+      'interrupted resume',
+      async (order) => {
+        const { gateway, upstream, question, owner, control, admin, expectSound, expectEmpty } = await startDetached(
+          run,
+          fake,
+        );
+        let call: Call | undefined;
+        const { resume, retry } = await order.play({
+          actions: {
+            resume: () => (call = gateway.start(question.request)).reply(),
+            cut: { when: () => call?.isOpen, run: () => call?.cut() },
+            retry: { after: 'cut', run: () => gateway.call(question.request) },
+            drain: () => admin('POST /admin/drain'),
+            removal: () => admin(`DELETE /admin/accounts/${owner}`),
+          },
+          holds: [upstream.hold('steps'), upstream.hold('usage')],
+        });
 
-      await expectSound([resume, retry]);
-      run.match((retry ?? resume).text, '[DONE]', 'the answer of the last request');
-      await expectEmpty(control);
-      for (const series of [
-        're_detach',
-        'evict{cause="drain"}',
-        'evict{cause="account_removed"}',
-        'refuse{reason="drain"}',
-      ])
-        order.sometimes(`${series} moved`, (await control.read(series)) > 0);
-      order.sometimes('a client left a turn that was billed', (await control.read('bills')) === 2);
-    },
-    { orders: 150 },
+        await expectSound([resume, retry]);
+        run.match((retry ?? resume).text, '[DONE]', 'the answer of the last request');
+        await expectEmpty(control);
+        for (const series of [
+          're_detach',
+          'evict{cause="drain"}',
+          'evict{cause="account_removed"}',
+          'refuse{reason="drain"}',
+        ])
+          order.sometimes(`${series} moved`, (await control.read(series)) > 0);
+        order.sometimes('a client left a turn that was billed', (await control.read('bills')) === 2);
+      },
+      { orders: 150 },
+    ),
   );
 
   // An entry that is evicted while it is claimed can be followed by another under the same key.

@@ -222,6 +222,57 @@ t.test('tests that read the source still run, and a file that none loads is poin
   t.match(byId.minus, { outcome: 'survived', notes: [/no test was seen to load other.mjs/] });
 });
 
+t.test('hooks, late tests, shared things and mutants that only look caught', async (t) => {
+  const head = `import assert from 'node:assert'; import fs from 'node:fs'; import os from 'node:os';
+    import { after, describe, it, test } from 'node:test'; import * as lib from './lib.mjs';
+    const check = () => assert.equal(lib.add(1, 2), 3);`;
+  const lock = join(project(t), 'lock');
+  const cases = [
+    [
+      'a slow hook',
+      "setInterval(() => {}, 99); test('a', () => {}); after(() => new Promise((go) => setTimeout(go, 600)).then(check));",
+      [MINUS],
+      ['caught'],
+    ],
+    ['a late test', "test('a', () => {}); setTimeout(() => test('b', check), 600);", [MINUS], ['caught']],
+    [
+      'what is left in the temporary folder',
+      "test('a', () => { fs.mkdirSync(os.tmpdir() + '/x'); check(); });",
+      [MINUS, UNUSED, UNUSED],
+      ['caught', 'survived', 'survived'],
+    ],
+    [
+      'a lock outside',
+      `test('a', async () => { fs.mkdirSync('${lock}'); await new Promise((go) => setTimeout(go, 600)); fs.rmdirSync('${lock}'); });`,
+      [MINUS, UNUSED],
+      ['survived', 'survived'],
+    ],
+    [
+      'a suite that throws',
+      "describe('d', () => { for (const name of lib.names) it(name, () => {}); });",
+      [mutant('m', 'const names', 'const other')],
+      ['invalid'],
+    ],
+    [
+      'broken JSON',
+      "test('a', () => JSON.parse(fs.readFileSync('c.json')));",
+      [mutant('m', '3', '3,,', { file: 'c.json' })],
+      ['invalid'],
+    ],
+  ] as const;
+  for (const [name, body, mutations, expected] of cases) {
+    const folder = projectOf(t, withTests(mutations), { 'lib.test.mjs': head + body, 'c.json': '[3]' });
+    t.same(outcomes(await mutate(folder, '--keep-going', '--jobs', '2')), expected, name);
+  }
+  const spec = {
+    command: 'node --test --test-reporter=tap lib.test.mjs',
+    expectBaselinePass: 1,
+    mutations: [MINUS, mutant('m', 'a + b', 'process.exit(0)')],
+  };
+  const run = await mutate(projectOf(t, spec, { 'lib.test.mjs': `${head} test('a', check);` }));
+  t.same(outcomes(run), ['caught', 'invalid'], 'node --test as a command');
+});
+
 t.test('scenarios', async (t) => {
   const check = (id, body) =>
     scenarioFile(

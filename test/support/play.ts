@@ -8,6 +8,7 @@ import { relayRaces } from '../../harness/explore/race/relay.ts';
 import { scenario, type Run, type ScenarioOptions } from '../../harness/index.ts';
 import { execute } from '../../harness/run/execute.ts';
 import { loaderFor } from '../../harness/run/loader.ts';
+import { OpenHandles } from '../../harness/run/open-handles.ts';
 import { settingsOf } from '../../harness/run/scenario.ts';
 import { GuardPolicy } from '../../harness/subject/guard-policy.ts';
 import { Timeline } from '../../logs/timeline.ts';
@@ -40,12 +41,13 @@ async function playOnce(options, body, host) {
     return await execute(made, settingsOf(made), {
       file,
       seed: 1,
-      range: { first: 1, count: options.cycles ?? 1 },
+      range: { first: 1, count: options.cycles ?? 1, concurrency: options.concurrency },
       ledger: new Ledger(host.timeline),
       loader: loaderFor(file),
       guardPolicy: new GuardPolicy(scratch),
       outputFile: join(scratch, 'output'),
       onJudged: () => {},
+      openHandles: () => new OpenHandles(host.virtualClock),
       ...host,
     });
   } finally {

@@ -20,6 +20,8 @@ export interface PlayerEvents {
   onEvent?: (text: string, call: number) => void;
   /** Whether `onEvent` hears of ordinary steps too. */
   tellsAll?: boolean;
+  /** Hears the headers of each call, before `onEvent` hears of it. */
+  onHeaders?: (headers: Call['headers']) => void;
   /** The caller did what the script has no answer for. */
   onUnscripted(message: string): void;
   /** The script itself is at fault, as when one of its functions throws. */
@@ -58,6 +60,7 @@ export class Player implements Stage {
     const call = new Call(++this.calls, wire, this.codec);
     const exchange = new Exchange(call, wire, this);
     this.recent.add(call);
+    this.#events.onHeaders?.(call.headers);
     this.#events.onEvent?.(`${call.method} ${call.path}`, call.id);
     if (call.dialect.refusal) this.#refuse(exchange, call.dialect.refusal);
     else this.#route(exchange);

@@ -1,7 +1,7 @@
 // Whether anything is left to run, in this process or in the subject's. A busy machine delays the answer but does not
 // change it: a write to a loopback socket makes its reader runnable at once, however long that then waits for a core.
-import { readdirSync, readFileSync } from 'node:fs';
 import { realTime } from '../../../logs/real-time.ts';
+import { entriesOf, groupOf, processFolders, statOf } from '../../subject/proc.ts';
 
 /** Node's HTTP/2 takes a turn between one piece of work and the next, in which no socket is ready. */
 const EMPTY_TURNS = 2;
@@ -42,13 +42,12 @@ export class IdleWatch {
     return true;
   }
 
-  /** Only Linux lists processes and threads in this way. */
   #processes(): string[] {
     const isMember = (folder: string): boolean => {
-      if (!this.#groupOf.has(folder)) this.#groupOf.set(folder, Number(/.*\) \S \d+ (\d+)/.exec(statOf(folder))?.[1]));
+      if (!this.#groupOf.has(folder)) this.#groupOf.set(folder, groupOf(folder));
       return this.#groups.has(this.#groupOf.get(folder) ?? 0);
     };
-    const all = this.#groups.size > 0 ? entriesOf('/proc').filter((folder) => /\d$/.test(folder)) : [];
+    const all = this.#groups.size > 0 ? processFolders() : [];
     return [`/proc/${process.pid}`, ...all.filter(isMember)];
   }
 
@@ -66,20 +65,4 @@ export class IdleWatch {
 
 function ioEvents(): number {
   return performance.nodeTiming.uvMetricsInfo.events;
-}
-
-function entriesOf(folder: string): string[] {
-  return unlessGone(() => readdirSync(folder).map((name) => `${folder}/${name}`), []);
-}
-
-function statOf(folder: string): string {
-  return unlessGone(() => readFileSync(`${folder}/stat`, 'utf8'), '');
-}
-
-function unlessGone<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
 }

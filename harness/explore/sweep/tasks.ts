@@ -32,10 +32,13 @@ export class SweepTasks {
 
   taskFor(sweepCase: SweepCase, index: number, replay: string): Task {
     this.#unstarted++;
-    const common = { id: sweepCase.id, title: sweepCase.story, replay, ...NO_EVIDENCE };
+    const common = { id: sweepCase.id, title: sweepCase.story, grid: gridPlaceOf(sweepCase), replay, ...NO_EVIDENCE };
     const unstarted: Result = { ...common, verdict: 'error', durationMs: 0, broke: [], findings: [NOT_FINISHED] };
     return {
       unstarted,
+      drop: () => {
+        this.#unstarted--;
+      },
       run: async (signal) => {
         this.#unstarted--;
         const startedAt = performance.now();
@@ -104,6 +107,17 @@ export class SweepTasks {
       throw new Error(`a new subject did not serve a healthy request: the client got ${reading.words}`);
     lane.isWarm = true;
   }
+}
+
+function gridPlaceOf(sweepCase: SweepCase): Result['grid'] {
+  const position = 'position' in sweepCase ? sweepCase.position.name : 'upload';
+  return {
+    fault: sweepCase.id
+      .split('/')
+      .filter((part) => part !== position)
+      .join('/'),
+    position,
+  };
 }
 
 function outcomeOf(sweepCase: SweepCase, { broke, missed, checks }: Trial, lane: Lane): Outcome {

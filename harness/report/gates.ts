@@ -1,0 +1,99 @@
+// Release gates: each names the results that it needs, or a sign-off, or both.
+import { normalize, sep } from 'node:path';
+import * as v from 'valibot';
+import { readDataFile } from '../../input/data-file.ts';
+import { InputError } from '../../input/input-error.ts';
+import { fields, oneOf, validate, wholeNumber } from '../../input/validate.ts';
+import { plural } from '../../logs/timeline.ts';
+import { selects } from '../run/select.ts';
+import { isFinished, runsOf, verdictOf, type Gate, type RunRecord } from './result.ts';
+
+const filled = v.pipe(v.string('expected text'), v.trim(), v.nonEmpty('is empty'));
+const needSchema = v.pipe(
+  v.unknown(),
+  v.transform((need) => (typeof need === 'string' ? { id: need } : need)),
+  fields({
+    id: v.optional(filled),
+    clock: v.optional(oneOf('clock', ['real', 'virtual'])),
+    cycles: v.optional(wholeNumber(1)),
+    command: v.optional(oneOf('command', ['run', 'sweep', 'mutate', 'corpus'])),
+    file: v.optional(filled),
+  }),
+  v.check(({ id, command }) => (id ?? command) !== undefined, 'needs an "id" or a "command"'),
+);
+/** "signed: no" must not count as a signature. */
+const NO_SIGNATURE = /^(no|none|not yet|false|todo|tbd|pending|n\/a|-+|\?+)?$/i;
+const gateSchema = v.pipe(
+  fields({
+    name: filled,
+    needs: v.nullish(v.array(needSchema, 'expected a list'), []),
+    manual: v.optional(filled),
+    signed: v.nullish(v.pipe(v.string('expected who signed it off, and when'), v.trim()), ''),
+  }),
+  v.check(
+    ({ needs, manual }) => needs.length > 0 || manual !== undefined,
+    'a gate with no "needs" and no "manual" would be met by nothing',
+  ),
+);
+const gatesSchema = fields({ gates: v.pipe(v.array(gateSchema), v.nonEmpty('is empty')) });
+
+type Need = v.InferOutput<typeof needSchema>;
+type GateRule = v.InferOutput<typeof gateSchema>;
+
+export async function readGates(file: string): Promise<GateRule[]> {
+  const data = await readDataFile(file, (path) => /^(name|id|signed)$/i.test(String(path.at(-1))));
+  try {
+    return validate(gatesSchema, data.value).gates;
+  } catch (error) {
+    throw error instanceof InputError ? data.locate(error) : error;
+  }
+}
+
+export function judgeGates(rules: readonly GateRule[], record: RunRecord): Gate[] {
+  // The replay of one case is no evidence for the whole.
+  const runs = runsOf(record).filter((run) => run.case === undefined);
+  return rules.map(({ name, needs, manual, signed }) => {
+    const results = needs.map((need) => evidenceFor(need, runs));
+    const isSigned = !NO_SIGNATURE.test(signed);
+    const signOff =
+      manual === undefined
+        ? []
+        : [{ isMet: isSigned, text: `${manual}: ${isSigned ? `signed off, ${signed}` : 'not signed off'}` }];
+    const evidence = [...results, ...signOff];
+    const isPartial = results.length > 0 && results.every(({ isMet }) => isMet);
+    return { name, status: evidence.every(({ isMet }) => isMet) ? 'MET' : isPartial ? 'PARTIAL' : 'NOT MET', evidence };
+  });
+}
+
+function evidenceFor({ id, clock, cycles, command, file }: Need, all: RunRecord[]): Gate['evidence'][number] {
+  const what = [
+    id,
+    command && `soak ${command}`,
+    file,
+    clock && `on the ${clock} clock`,
+    cycles && `with ${plural(cycles, 'cycle')} or more`,
+  ];
+  const answer = (isMet: boolean, text: string): Gate['evidence'][number] => ({
+    isMet,
+    text: `${what.filter(Boolean).join(' ')}: ${text}`,
+  });
+  const isOfFile = ({ input = '' }: RunRecord): boolean =>
+    !file || `${sep}${normalize(input)}`.endsWith(`${sep}${normalize(file)}`);
+  const runs = all.filter((run) => (!command || run.command === command) && isOfFile(run));
+  const named = runs.flatMap(({ results }) => results).filter((result) => id === undefined || selects(id, result.id));
+
+  // A failure counts on any clock, and a pass elsewhere does not undo it.
+  const bad =
+    named.find((result) => result.verdict !== 'pass' && isFinished(result)) ??
+    named.find((result) => !isFinished(result));
+  if (bad)
+    return answer(false, `${bad.id === id ? '' : `${bad.id} is `}${isFinished(bad) ? bad.verdict : 'not finished'}`);
+  if (named.length === 0) return answer(false, 'no result');
+  if (id === undefined && runs.some((run) => verdictOf(run) !== 'pass')) return answer(false, 'the run is incomplete');
+  const fitting = new Set(
+    named.filter((each) => (!clock || each.clock === clock) && each.cycles >= (cycles ?? 0)).map((each) => each.id),
+  );
+  const short = named.find((each) => !fitting.has(each.id));
+  if (short) return answer(false, `${short.id} ran only ${plural(short.cycles, 'cycle')} on the ${short.clock} clock`);
+  return answer(true, fitting.size > 1 ? `${fitting.size} pass` : 'pass');
+}

@@ -1,0 +1,25 @@
+// A timeline in three lanes, so that the eye can follow a request from the client to the upstream and back.
+import type { Actor, TimelineEvent } from '../../../logs/timeline.ts';
+import { markup, type Markup } from '../markup.ts';
+
+const LANES = ['client', 'subject', 'upstream'];
+const LANE_OF: Partial<Record<Actor, string>> = {
+  client: 'client',
+  subject: 'subject',
+  log: 'subject',
+  network: 'subject',
+  upstream: 'upstream',
+};
+
+export function lanesOf(timeline: readonly TimelineEvent[]): Markup {
+  const rows = timeline.map(({ atMs, actor, text, call, times }) => {
+    const tag = call === undefined ? actor : `#${call}`;
+    const words = markup`<small>${tag}</small> ${text}${times && ` (${times} times)`}`;
+    const isFinding = actor === 'check' && !/^(held|control):/.test(text);
+    const cells = LANE_OF[actor]
+      ? LANES.map((lane) => (lane === LANE_OF[actor] ? markup`<td class="${lane}">${words}</td>` : markup`<td></td>`))
+      : markup`<td colspan="3" class="${isFinding ? 'finding' : 'across'}">${words}</td>`;
+    return markup`<tr><td>${atMs.toFixed(1)}</td>${cells}</tr>\n`;
+  });
+  return markup`<table class="lanes"><tr><th>ms</th>${LANES.map((lane) => markup`<th>${lane}</th>`)}</tr>\n${rows}</table>`;
+}

@@ -1,0 +1,145 @@
+// What the documents say of a run, before any markup.
+import type { Finding } from '../../assertions/verdict.ts';
+import { formatDuration } from '../../input/duration.ts';
+import { MUTATION_COLUMNS, mutationRow, mutationSummary } from './mutation-table.ts';
+import { isFinished, isGo, type Result, type RunRecord } from './result.ts';
+import { formatAmount, formatCounts, formatEvent, remarksOn } from './text.ts';
+
+export interface Table {
+  title: string;
+  columns: string[];
+  rows: string[][];
+  /** Said under it. */
+  remarks?: string[];
+}
+
+export function headlineOf(record: RunRecord): string {
+  const counts = new Map<string, number>();
+  for (const result of record.results) counts.set(stateOf(result), (counts.get(stateOf(result)) ?? 0) + 1);
+  const parts = [...counts].map(([state, count]) => `${count} ${state}`);
+  return [...(record.complete ? [] : ['incomplete']), ...parts].join(', ') || 'nothing to run';
+}
+
+export function stateOf(result: Result): string {
+  return isFinished(result) ? result.verdict : 'unfinished';
+}
+
+export function factsOf(run: RunRecord): [name: string, value: string][] {
+  const parts = run.shards ?? [run];
+  const distinct = (values: (string | number | undefined)[]): string =>
+    [...new Set(values.filter((value) => value !== undefined))].join(', ');
+  const facts = {
+    Command: run.line ?? `soak ${run.command}`,
+    Commit: `${run.commit ?? 'unknown'}${run.dirty ? ', with uncommitted changes' : ''}`,
+    Host: distinct(parts.map(({ host }) => host)),
+    Node: distinct(parts.map(({ node }) => node)),
+    Clock: distinct(run.results.map(({ clock }) => clock)),
+    Seed: distinct(parts.map(({ seed }) => seed)),
+    Shards: run.shard ? `only ${run.shard.index} of ${run.shard.count}` : String(run.shards?.length ?? ''),
+    Started: `${run.startedAt}, for ${formatDuration(run.durationMs)}`,
+    Error: run.error ?? '',
+  };
+  return Object.entries(facts).filter(([, value]) => value !== '');
+}
+
+export function decisionOf(record: RunRecord): string {
+  if (isGo(record)) return 'GO';
+  const open = record.gates?.filter(({ status }) => status !== 'MET').length ?? 0;
+  return `NO-GO: ${open > 0 ? `${open} of ${record.gates?.length} gates not met` : `the gates are met, but the results are ${headlineOf(record)}`}`;
+}
+
+export function gateTable({ gates = [] }: RunRecord): Table {
+  const rows = gates.map(({ name, status, evidence }) => [status, name, evidence.map(({ text }) => text).join('; ')]);
+  return { title: 'Gates', columns: ['status', 'gate', 'evidence'], rows };
+}
+
+/** The tables of one run that have rows. The first has its results. */
+export function tablesOf(run: RunRecord): Table[] {
+  const { command, results } = run;
+  const corroborations = results.flatMap(({ id, corroborations }) =>
+    corroborations.map(({ series, pattern, counter, log }) => [
+      id,
+      series,
+      String(counter),
+      pattern,
+      String(log),
+      counter === log ? 'yes' : 'NO',
+    ]),
+  );
+  const growth = results.flatMap(({ id, resources }) =>
+    (resources?.series ?? []).flatMap(({ subject, name, unit, values, perCycle, isLeak }) =>
+      isLeak ? [[id, subject, name, formatAmount(values.at(-1) ?? 0, unit), formatAmount(perCycle ?? 0, unit)]] : [],
+    ),
+  );
+  const controls = results
+    .filter((result) => result.controls.length > 0)
+    .map(({ id, controls }) => [id, controls.map(({ control, times }) => `${control} (${times}×)`).join('; ')]);
+  const tables: Table[] = [
+    command === 'mutate'
+      ? {
+          title: 'Mutation table',
+          columns: MUTATION_COLUMNS,
+          rows: results.map(mutationRow),
+          remarks: mutationSummary(run),
+        }
+      : { title: 'Results', columns: ['verdict', 'id', 'title', 'evidence', 'time'], rows: results.map(resultRow) },
+    { title: 'Leaks', columns: ['id', 'subject', 'resource', 'at the end', 'growth a cycle'], rows: growth },
+    { title: 'Controls', columns: ['id', 'what was seen to happen'], rows: controls },
+    {
+      title: 'Log corroboration',
+      columns: ['id', 'counter', 'rose by', 'log', 'lines', 'agree'],
+      rows: corroborations,
+    },
+  ];
+  return tables.filter(({ rows }) => rows.length > 0);
+}
+
+function resultRow(result: Result): string[] {
+  const evidence = [
+    formatCounts(result),
+    ...(result.broke?.length ? [`broke ${result.broke.join(', ')}`] : []),
+    ...remarksOn(result),
+  ];
+  return [stateOf(result), result.id, result.title ?? '', evidence.join('; '), formatDuration(result.durationMs)];
+}
+
+/** Those with something to show. Of a sweep's cases with one cause, that is the first. */
+export function noteworthy({ results }: RunRecord): Result[] {
+  const causes = new Set<string>();
+  return results.filter((result) => {
+    const { cause, findings, diff } = result;
+    if (!isFinished(result) || (findings.length === 0 && !diff) || (cause && causes.has(cause))) return false;
+    if (cause) causes.add(cause);
+    return true;
+  });
+}
+
+export function findingLines({ message, expected, actual, at = [], cycle, case: id, order }: Finding): string[] {
+  const place = [cycle && `cycle ${cycle}`, id && !order && `case ${id}`].filter(Boolean).join(', ');
+  const field = (label: string, value: string | undefined): string[] =>
+    value?.split('\n').map((line, index) => `  ${(index === 0 ? label : '').padEnd(10)}${line}`) ?? [];
+  const steps = order?.steps.map(
+    ({ text, isDeparture }, index) => `${isDeparture ? '*' : ' '} ${String(index + 1).padStart(2)}. ${text}`,
+  );
+  return [
+    ...(steps?.length ? [`${order?.summary}:`, ...steps, ''] : []),
+    ...`${place && `In ${place}: `}${message}`.split('\n'),
+    ...field('expected', expected),
+    ...field('actual', actual),
+    ...at.flatMap(({ file, line, text }, index) =>
+      field(index === 0 ? 'at' : 'from', `${file}:${line}${text ? `\n  ${text}` : ''}`),
+    ),
+  ];
+}
+
+/** A result's findings, diff and output as plain lines, and the end of its timeline if `events` is given. */
+export function detailLines({ findings, diff, log = [], timeline = [], replay }: Result, events = 0): string[] {
+  const blocks = [
+    ...findings.map(findingLines),
+    diff?.replaceAll('\t', '  ').split('\n') ?? [],
+    log.length > 0 ? ['The last output:', ...log.map((line) => `  ${line}`)] : [],
+    events > 0 && timeline.length > 0 ? ['The end of the timeline:', ...timeline.slice(-events).map(formatEvent)] : [],
+    [`Replay: ${replay}`],
+  ];
+  return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block));
+}

@@ -1,0 +1,200 @@
+// Samples what the long-lived subjects hold between cycles, and judges the trend when the cycles end.
+import { Query } from '../../assertions/counters/query.ts';
+import type { ResourceSeries, Resources } from '../../assertions/ledger.ts';
+import { LEAST_SAMPLES, trendOf } from '../../assertions/trend.ts';
+import { vacuous } from '../../assertions/verdict.ts';
+import { seededRandom } from '../../input/seed.ts';
+import { realTime } from '../../logs/real-time.ts';
+import { plural } from '../../logs/timeline.ts';
+import { formatAmount } from '../report/text.ts';
+import { Census, type Counts, type Question } from '../subject/census.ts';
+import { usageOf } from '../subject/proc.ts';
+import type { Host } from './host.ts';
+import type { LeakSettings, Resource } from './scenario.ts';
+import type { Services } from './services.ts';
+
+const MOST_SAMPLES = 128;
+const LEAST_CYCLES = 100;
+/** From here on a leak is looked into, by comparing two counts of what it is made of. */
+const LAST_STRETCH = 0.9;
+const NAMED_KINDS = 5;
+const MIB = 2 ** 20;
+/** The engine still learns about a subject's code in its first thousand cycles, and keeps that on the heap. */
+const WARM_CYCLES = 1000;
+const COLD_HEAP_TOLERANCE = 2 * MIB;
+
+/** The most that each may gain over the cycles that are judged, and the question that says what it gained. */
+const RESOURCES: Record<Resource, { tolerance: number; unit: ResourceSeries['unit']; detail?: Question }> = {
+  heap: { tolerance: MIB / 4, unit: 'bytes', detail: 'objects' },
+  buffers: { tolerance: MIB / 4, unit: 'bytes', detail: 'objects' },
+  timers: { tolerance: 3, unit: 'count', detail: 'timers' },
+  handles: { tolerance: 3, unit: 'count', detail: 'handles' },
+  descriptors: { tolerance: 3, unit: 'count' },
+  rss: { tolerance: 8 * MIB, unit: 'bytes' },
+};
+/** Node's collector takes memory for itself for a long while, and its heap and buffers are watched closely anyway. */
+const NODE_RSS_TOLERANCE = 64 * MIB;
+
+export interface Watched {
+  name: string;
+  /** Its processes, under /proc. */
+  folders(): string[];
+  ask(question: Question): Promise<Counts>;
+}
+
+interface Reading {
+  cycle: number;
+  atMs: number;
+  /** By subject, then by resource. */
+  values: Record<string, Counts>;
+}
+
+const GAUGES = 'gauge';
+
+/** This process is left out only where all the subjects are long-lived children. */
+export function watchLeaks(services: Services, settings: LeakSettings, host: Host): LeakWatch {
+  const { watched = [], hasOwnSubject } = services;
+  const census = new Census(host.openHandles());
+  const own: Watched = { name: 'the process', folders: () => ['/proc/self'], ask: (question) => census.ask(question) };
+  const subjects = hasOwnSubject || watched.length === 0 ? [own, ...watched] : watched;
+  return new LeakWatch(services, settings, subjects, seededRandom(host.seed, 'leaks'));
+}
+
+export class LeakWatch {
+  readonly #services: Services;
+  readonly #settings: LeakSettings;
+  readonly #subjects: Watched[];
+  readonly #random: () => number;
+  readonly #startedAt = realTime.now();
+  #readings: Reading[] = [];
+  #stride = 1;
+  #cycles = 0;
+  #turns = 0;
+  #dueAt = 0;
+  #details: Map<string, { cycle: number; counts: Counts }> | undefined;
+
+  constructor(services: Services, settings: LeakSettings, subjects: Watched[], random: () => number) {
+    this.#services = services;
+    this.#settings = settings;
+    this.#subjects = subjects;
+    this.#random = random;
+  }
+
+  /** `done` is how far through its cycles or its time the scenario is, from 0 to 1. */
+  async afterCycle(cycle: number, done: number): Promise<void> {
+    this.#cycles = cycle;
+    if (++this.#turns > this.#dueAt) await this.#sample(cycle);
+    if (done < LAST_STRETCH || this.#details) return;
+    this.#details = new Map();
+    for (const series of this.#judged().series.filter(({ isLeak }) => isLeak)) {
+      const { key, ask } = this.#detailOf(series);
+      if (!this.#details.has(key)) this.#details.set(key, { cycle, counts: await ask() });
+    }
+  }
+
+  async judge(): Promise<void> {
+    const { ledger } = this.#services;
+    const [cycles, resources] = [this.#cycles, this.#judged()];
+    ledger.resources = resources;
+    if (resources.series.every(({ perCycle }) => perCycle === undefined)) {
+      const few =
+        `${plural(cycles, 'cycle')} and ${plural(this.#readings.length, 'sample')} are too few for a verdict on leaks, ` +
+        `which takes ${LEAST_CYCLES} and ${LEAST_SAMPLES}`;
+      if (this.#settings.isRequired) throw vacuous(few);
+      return ledger.note(few);
+    }
+    const later = new Map<string, Counts>();
+    for (const series of resources.series.filter(({ isLeak }) => isLeak)) {
+      const { subject, name, unit, perCycle = 0, values } = series;
+      const { key, ask } = this.#detailOf(series);
+      const before = this.#details?.get(key);
+      if (before && !later.has(key)) later.set(key, await ask());
+      const grown = before ? describeGrowth(before.counts, later.get(key) ?? {}, cycles - before.cycle) : [];
+      ledger.enter({
+        verdict: 'fail',
+        message: `${subject === GAUGES ? `the gauge ${name}` : `${name} of ${subject}`}: a leak of ${formatAmount(perCycle, unit)} a cycle`,
+        expected: 'no steady growth after warm-up',
+        actual: [
+          `from ${formatAmount(values[0] ?? 0, unit)} to ${formatAmount(values.at(-1) ?? 0, unit)} in ${plural(cycles, 'cycle')}`,
+          ...grown,
+        ].join('\n'),
+      });
+    }
+    // The last few events say nothing of a leak.
+    if (resources.series.some(({ isLeak }) => isLeak)) ledger.timelineAtHalt = [];
+    ledger.stopIfHalted();
+    // The scenario did not ask for this check, so it must not make up for having none of its own.
+    if (this.#settings.isRequired && ledger.exercised) ledger.held('no resource grows steadily');
+  }
+
+  async #sample(cycle: number): Promise<void> {
+    const { waiter, referee, log } = this.#services;
+    // An in-process subject shares its heap with the lines that are kept for checks.
+    log.forgetOld();
+    const values: Reading['values'] = {};
+    for (const subject of this.#subjects) {
+      const inside = await waiter.within(`${subject.name} to say what it holds`, subject.ask('usage'));
+      values[subject.name] = { ...inside, ...usageOf(subject.folders()) };
+    }
+    const snapshot = await referee.counters.sample();
+    values[GAUGES] = Object.fromEntries(this.#settings.gauges.map((name) => [name, new Query(name).gaugeIn(snapshot)]));
+    if (this.#readings.push({ cycle, atMs: Math.round(realTime.now() - this.#startedAt), values }) === MOST_SAMPLES) {
+      this.#readings = this.#readings.filter((_, index) => index % 2 === 0);
+      this.#stride *= 2;
+    }
+    // A sample comes anywhere in its stride, so that it cannot keep step with a sawtooth.
+    this.#dueAt = Math.floor(this.#stride * (this.#readings.length + this.#random()));
+    this.#services.ledger.resources = this.#series();
+  }
+
+  #series(): Resources {
+    const readings = this.#readings;
+    const series = Object.entries(readings.at(-1)?.values ?? {}).flatMap(([subject, counts]) =>
+      Object.keys(counts).map((name) => ({
+        subject,
+        name,
+        unit: subject === GAUGES ? ('count' as const) : RESOURCES[name as Resource].unit,
+        values: readings.map(({ values }) => values[subject]?.[name] ?? 0),
+      })),
+    );
+    return { cycles: readings.map(({ cycle }) => cycle), atMs: readings.map(({ atMs }) => atMs), series };
+  }
+
+  #judged(): Resources {
+    const resources = this.#series();
+    const series = resources.series.map((each): ResourceSeries => {
+      const samples = each.values.map((value, index) => ({ value, cycle: resources.cycles[index] ?? 0 }));
+      const trend = this.#cycles >= LEAST_CYCLES ? trendOf(samples, this.#toleranceOf(each)) : undefined;
+      const isIgnored = each.subject !== GAUGES && this.#settings.ignore.includes(each.name as Resource);
+      return { ...each, perCycle: trend?.perCycle, isLeak: isIgnored ? undefined : trend?.isLeak };
+    });
+    return { ...resources, series };
+  }
+
+  #toleranceOf({ subject, name }: ResourceSeries): number {
+    if (subject === GAUGES) return 0;
+    if (name === 'rss' && this.#readings.at(-1)?.values[subject]?.heap) return NODE_RSS_TOLERANCE;
+    return name === 'heap' && this.#cycles < WARM_CYCLES ? COLD_HEAP_TOLERANCE : RESOURCES[name as Resource].tolerance;
+  }
+
+  #detailOf({ subject, name }: ResourceSeries): { key: string; ask: () => Promise<Counts> } {
+    const watched = this.#subjects.find((each) => each.name === subject);
+    const question = watched && RESOURCES[name as Resource].detail;
+    const { waiter } = this.#services;
+    return {
+      key: `${subject}/${question}`,
+      ask: async () =>
+        question
+          ? waiter.within(`${subject} to count its ${question}`, watched.ask(question), { deadlineMs: 25_000 })
+          : {},
+    };
+  }
+}
+
+function describeGrowth(before: Counts, after: Counts, cycles: number): string[] {
+  const growth = Object.entries(after).map(([kind, count]) => ({ kind, each: (count - (before[kind] ?? 0)) / cycles }));
+  const most = growth.sort((a, b) => b.each - a.each).slice(0, NAMED_KINDS);
+  return most
+    .filter(({ each }) => each > 0 && each >= (most[0]?.each ?? 0) / 20 && Number.isFinite(each))
+    .map(({ kind, each }) => `+${formatAmount(each, 'count')} a cycle: ${kind}`);
+}

@@ -1,0 +1,57 @@
+// Runs a scenario in one worker, and follows it closely enough to report on a worker that does not live to.
+import type { Finding } from '../../assertions/verdict.ts';
+import type { LogFiles } from '../../logs/log-files.ts';
+import { Timeline } from '../../logs/timeline.ts';
+import type { RaceEvent } from '../explore/race/journal.ts';
+import { NO_EVIDENCE, NOT_FINISHED, type Evidence } from '../report/result.ts';
+import { formatEvent, visible } from '../report/text.ts';
+import type { Progress, RunJob } from './messages.ts';
+import { runWorker, type WorkerOptions } from './worker-process.ts';
+
+/** Loading the harness and the subject blocks the event loop too, for long on a busy machine. */
+const LEAST_SILENCE_MS = 5000;
+
+export interface Following extends Pick<WorkerOptions, 'clock' | 'nodeArgs' | 'place' | 'signal'> {
+  timeoutMs: number;
+  files: LogFiles | undefined;
+  onRaceEvent: (event: RaceEvent) => void;
+  onProgress: (progress: Progress) => void;
+}
+
+export async function runInWorker(job: RunJob, following: Following): Promise<Evidence> {
+  const { timeoutMs, files, onRaceEvent, onProgress, ...options } = following;
+  if (options.signal.aborted) return { ...NO_EVIDENCE, findings: [NOT_FINISHED] };
+  const timeline = new Timeline();
+  let cycle: number | undefined;
+  let progress: Partial<Progress> = {};
+  let evidence: Evidence | undefined;
+  const { how, wasSilent, output } = await runWorker(job, {
+    ...options,
+    silenceMs: Math.max(timeoutMs, LEAST_SILENCE_MS),
+    onMessage: (message) => {
+      if (message.type === 'evidence') evidence = message.evidence;
+      if (message.type === 'race') onRaceEvent(message.event);
+      if (message.type === 'halted') files?.keepFailure();
+      if (message.type === 'heartbeat' && message.progress)
+        onProgress((progress = { ...progress, ...message.progress }) as Progress);
+      if (message.type !== 'event') return evidence === undefined;
+      const { event, whole = event.text } = message;
+      const started = event.actor === 'scenario' && Number(/^cycles? (\d+)/.exec(event.text)?.[1]);
+      cycle = started || cycle;
+      timeline.add(event);
+      files?.addEvent(formatEvent(event), { startsCycle: !!started || event.text.startsWith('an order of') });
+      if (event.actor === 'log') files?.addLogLine(visible(whole));
+      // A busy loop may well write or log as it spins.
+      return false;
+    },
+  });
+  if (evidence) return evidence;
+  const message = wasSilent
+    ? `it hangs: its process ${how}, so something blocks the event loop`
+    : `its process ${how} before the scenario had ended${output ? `, after printing:\n${output}` : ''}`;
+  const finding: Finding = options.signal.aborted
+    ? NOT_FINISHED
+    : { verdict: 'fail', message, cycle, process: wasSilent ? 'blocked' : 'ended' };
+  if (!options.signal.aborted) files?.keepFailure();
+  return { ...NO_EVIDENCE, ...progress, findings: [finding], timeline: timeline.tail() };
+}

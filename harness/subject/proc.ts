@@ -1,0 +1,33 @@
+// What Linux tells of any process. Elsewhere, and for a process that has gone, there is nothing.
+import { readdirSync, readFileSync } from 'node:fs';
+
+export function entriesOf(folder: string): string[] {
+  return unlessGone(() => readdirSync(folder).map((name) => `${folder}/${name}`), []);
+}
+
+export function statOf(folder: string): string {
+  return unlessGone(() => readFileSync(`${folder}/stat`, 'utf8'), '');
+}
+
+export function processFolders(): string[] {
+  return entriesOf('/proc').filter((folder) => /\d$/.test(folder));
+}
+
+export function groupOf(folder: string): number {
+  return Number(/.*\) \S \d+ (\d+)/.exec(statOf(folder))?.[1]);
+}
+
+/** Summed over these processes. */
+export function usageOf(folders: readonly string[]): { rss?: number; descriptors?: number } {
+  const statuses = folders.map((folder) => unlessGone(() => readFileSync(`${folder}/status`, 'utf8'), ''));
+  const rss = statuses.reduce((sum, status) => sum + 1024 * Number(/VmRSS:\s*(\d+)/.exec(status)?.[1] ?? 0), 0);
+  return rss > 0 ? { rss, descriptors: folders.flatMap((folder) => entriesOf(`${folder}/fd`)).length } : {};
+}
+
+function unlessGone<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
+}

@@ -1,0 +1,98 @@
+// A scenario's log and timeline on disk, at a bounded size, and the cycles that led to its first finding.
+import { appendFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const LARGEST_BYTES = 4 * 1024 * 1024;
+const FLUSH_MS = 250;
+const KEPT_CYCLES = 3;
+/** Of a cycle with more, this many lines are kept from each end. */
+const KEPT_LINES = 500;
+
+/** When it is full it becomes NAME.1, in place of the one before. */
+class RotatingFile {
+  readonly #path: string;
+  #unwritten = '';
+  #bytes = 0;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  write(line: string): void {
+    this.#unwritten += `${line}\n`;
+    if (this.#unwritten.length > LARGEST_BYTES / 64) this.flush();
+  }
+
+  flush(): void {
+    const bytes = Buffer.from(this.#unwritten);
+    this.#unwritten = '';
+    if (bytes.length === 0) return;
+    if (this.#bytes + bytes.length > LARGEST_BYTES) {
+      this.#bytes = 0;
+      renameSync(this.#path, `${this.#path}.1`);
+    }
+    appendFileSync(this.#path, bytes);
+    this.#bytes += bytes.length;
+  }
+}
+
+export class LogFiles {
+  /** Why the files are not whole, if they are not. A full disk is no reason to end a long run. */
+  problem: unknown;
+  readonly #folder: string;
+  readonly #timeline: RotatingFile;
+  readonly #log: RotatingFile;
+  readonly #timer = setInterval(() => this.#flush(), FLUSH_MS).unref();
+  #cycles: { head: string[]; tail: string[]; count: number }[] = [];
+  #hasFailure = false;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    this.#timeline = new RotatingFile(join(folder, 'timeline.log'));
+    this.#log = new RotatingFile(join(folder, 'subject.log'));
+    this.#attempt(() => {
+      rmSync(folder, { recursive: true, force: true });
+      mkdirSync(folder, { recursive: true });
+    });
+  }
+
+  addLogLine(line: string): void {
+    this.#attempt(() => this.#log.write(line));
+  }
+
+  addEvent(line: string, { startsCycle }: { startsCycle: boolean }): void {
+    this.#attempt(() => this.#timeline.write(line));
+    if (startsCycle || this.#cycles.length === 0)
+      this.#cycles = [...this.#cycles.slice(1 - KEPT_CYCLES), { head: [], tail: [], count: 0 }];
+    const cycle = this.#cycles.at(-1);
+    if (cycle && (cycle.count++ < KEPT_LINES ? cycle.head : cycle.tail).push(line) > KEPT_LINES) cycle.tail.shift();
+  }
+
+  /** Only the first call counts. */
+  keepFailure(): void {
+    if (this.#hasFailure) return;
+    this.#hasFailure = true;
+    const lines = this.#cycles.flatMap(({ head, tail, count }) => {
+      const dropped = count - head.length - tail.length;
+      return [...head, ...(dropped > 0 ? [`… ${dropped} events left out`] : []), ...tail];
+    });
+    this.#attempt(() => writeFileSync(join(this.#folder, 'first-failure.log'), `${lines.join('\n')}\n`));
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.#flush();
+  }
+
+  #flush(): void {
+    for (const file of [this.#timeline, this.#log]) this.#attempt(() => file.flush());
+  }
+
+  #attempt(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.problem ??= error;
+    }
+  }
+}
