@@ -83,6 +83,7 @@ export class Cycles {
     const { first, concurrency = 1 } = range;
     const { count, untilEpochMs = Infinity } = isFirstCall || !range.untilEpochMs ? range : { count: declared };
     const leaks = isFirstCall ? await watchLeaks() : undefined;
+    if (untilEpochMs === Infinity) leaks?.expect(count / concurrency);
     const startedAt = realTime.epochMs();
     let ended = 0;
     for (let batches = 1; ended < count; batches++) {

@@ -17,7 +17,8 @@ const MOST_SAMPLES = 128;
 const LEAST_CYCLES = 100;
 /** From here on a leak is looked into, by comparing two counts of what it is made of. */
 const LAST_STRETCH = 0.9;
-const NAMED_KINDS = 5;
+const NAMED_KINDS = 8;
+const DETAIL_MS = 25_000;
 const MIB = 2 ** 20;
 /** The engine still learns about a subject's code in its first thousand cycles, and keeps that on the heap. */
 const WARM_CYCLES = 1000;
@@ -80,51 +81,62 @@ export class LeakWatch {
     this.#random = random;
   }
 
+  /** Spaces the samples from the start, where the number of batches is known. Each costs two collections. */
+  expect(batches: number): void {
+    this.#stride = Math.max(1, Math.floor(batches / (MOST_SAMPLES / 2)));
+  }
+
   /** `done` is how far through its cycles or its time the scenario is, from 0 to 1. */
   async afterCycle(cycle: number, done: number): Promise<void> {
     this.#cycles = cycle;
+    // Looking into a leak disturbs the heap, so the samples end there.
+    if (this.#details?.size) return;
     if (++this.#turns > this.#dueAt) await this.#sample(cycle);
-    if (done < LAST_STRETCH || this.#details) return;
+    if (done < LAST_STRETCH || this.#details || !this.#hasEnough) return;
     this.#details = new Map();
-    for (const series of this.#judged().series.filter(({ isLeak }) => isLeak)) {
-      const { key, ask } = this.#detailOf(series);
+    for (const { key, ask } of this.#leaksIn(this.#judged()))
       if (!this.#details.has(key)) this.#details.set(key, { cycle, counts: await ask() });
-    }
   }
 
   async judge(): Promise<void> {
     const { ledger } = this.#services;
     const [cycles, resources] = [this.#cycles, this.#judged()];
     ledger.resources = resources;
-    if (resources.series.every(({ perCycle }) => perCycle === undefined)) {
+    if (!this.#hasEnough) {
       const few =
         `${plural(cycles, 'cycle')} and ${plural(this.#readings.length, 'sample')} are too few for a verdict on leaks, ` +
         `which takes ${LEAST_CYCLES} and ${LEAST_SAMPLES}`;
       if (this.#settings.isRequired) throw vacuous(few);
       return ledger.note(few);
     }
-    const later = new Map<string, Counts>();
-    for (const series of resources.series.filter(({ isLeak }) => isLeak)) {
-      const { subject, name, unit, perCycle = 0, values } = series;
-      const { key, ask } = this.#detailOf(series);
+    const leaks = this.#leaksIn(resources);
+    const grown = new Map<string, string[]>();
+    for (const { key, ask } of leaks) {
       const before = this.#details?.get(key);
-      if (before && !later.has(key)) later.set(key, await ask());
-      const grown = before ? describeGrowth(before.counts, later.get(key) ?? {}, cycles - before.cycle) : [];
+      if (before && !grown.has(key)) grown.set(key, describeGrowth(before.counts, await ask(), cycles - before.cycle));
+    }
+    for (const { series, key } of leaks) {
+      const { subject, name, unit, perCycle = 0, values } = series;
+      const [from, to] = [values[0], values.at(-1)].map((value = 0) => formatAmount(value, unit));
       ledger.enter({
         verdict: 'fail',
         message: `${subject === GAUGES ? `the gauge ${name}` : `${name} of ${subject}`}: a leak of ${formatAmount(perCycle, unit)} a cycle`,
         expected: 'no steady growth after warm-up',
         actual: [
-          `from ${formatAmount(values[0] ?? 0, unit)} to ${formatAmount(values.at(-1) ?? 0, unit)} in ${plural(cycles, 'cycle')}`,
-          ...grown,
+          `from ${from} to ${to} in ${plural(resources.cycles.at(-1) ?? 0, 'cycle')}`,
+          ...(grown.get(key) ?? []),
         ].join('\n'),
       });
+      // The last few events say nothing of a leak.
+      ledger.timelineAtHalt = [];
     }
-    // The last few events say nothing of a leak.
-    if (resources.series.some(({ isLeak }) => isLeak)) ledger.timelineAtHalt = [];
     ledger.stopIfHalted();
-    // The scenario did not ask for this check, so it must not make up for having none of its own.
-    if (this.#settings.isRequired && ledger.exercised) ledger.held('no resource grows steadily');
+    // This check must not make up for a scenario that has none of its own.
+    if (ledger.checks > 0) ledger.held('no resource grows steadily');
+  }
+
+  get #hasEnough(): boolean {
+    return this.#cycles >= LEAST_CYCLES && this.#readings.length >= LEAST_SAMPLES;
   }
 
   async #sample(cycle: number): Promise<void> {
@@ -164,7 +176,7 @@ export class LeakWatch {
     const resources = this.#series();
     const series = resources.series.map((each): ResourceSeries => {
       const samples = each.values.map((value, index) => ({ value, cycle: resources.cycles[index] ?? 0 }));
-      const trend = this.#cycles >= LEAST_CYCLES ? trendOf(samples, this.#toleranceOf(each)) : undefined;
+      const trend = this.#hasEnough ? trendOf(samples, this.#toleranceOf(each)) : undefined;
       const isIgnored = each.subject !== GAUGES && this.#settings.ignore.includes(each.name as Resource);
       return { ...each, perCycle: trend?.perCycle, isLeak: isIgnored ? undefined : trend?.isLeak };
     });
@@ -177,17 +189,23 @@ export class LeakWatch {
     return name === 'heap' && this.#cycles < WARM_CYCLES ? COLD_HEAP_TOLERANCE : RESOURCES[name as Resource].tolerance;
   }
 
-  #detailOf({ subject, name }: ResourceSeries): { key: string; ask: () => Promise<Counts> } {
-    const watched = this.#subjects.find((each) => each.name === subject);
-    const question = watched && RESOURCES[name as Resource].detail;
-    const { waiter } = this.#services;
-    return {
-      key: `${subject}/${question}`,
-      ask: async () =>
+  /** Timers and sockets come first. They take heap with them, which then needs no explaining. */
+  #leaksIn({ series: all }: Resources): { series: ResourceSeries; key: string; ask: () => Promise<Counts> }[] {
+    const leaks = all.filter(({ isLeak }) => isLeak).sort((a, b) => b.unit.localeCompare(a.unit));
+    return leaks.map((series) => {
+      const { subject, name, unit } = series;
+      const watched = this.#subjects.find((each) => each.name === subject);
+      const isExplained =
+        unit === 'bytes' && leaks.some((other) => other.subject === subject && other.unit === 'count');
+      const question = watched && !isExplained && RESOURCES[name as Resource].detail;
+      const ask = async (): Promise<Counts> =>
         question
-          ? waiter.within(`${subject} to count its ${question}`, watched.ask(question), { deadlineMs: 25_000 })
-          : {},
-    };
+          ? this.#services.waiter.within(`${subject} to count its ${question}`, watched.ask(question), {
+              deadlineMs: DETAIL_MS,
+            })
+          : {};
+      return { series, key: `${subject}/${question}`, ask };
+    });
   }
 }
 

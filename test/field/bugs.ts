@@ -1,6 +1,6 @@
 // Sweeps published packages with known bugs, and their fixed versions: node test/field/bugs.ts [WORD...]
 import { join } from 'node:path';
-import { ROOT, soak } from '../support/cli.ts';
+import { project, ROOT, scenarioFile, soak } from '../support/cli.ts';
 
 const POST = ['--request', 'POST /x'];
 const UPLOAD = ['--request', 'GET /upload', '--messages', '1'];
@@ -74,6 +74,22 @@ for (const proxy of ['nginx.sh', 'haproxy.sh'].filter(isAsked)) {
   report(
     (await sweep(proxy, 'http1', POST)).every(({ verdict }) => verdict === 'pass'),
     `${proxy} is clean`,
+  );
+}
+for (const version of ['openai-buggy', 'openai-fixed'].filter(isAsked)) {
+  const command = JSON.stringify([process.execPath, join(import.meta.dirname, 'subjects/openai.js'), version]);
+  const body = `const upstream = await run.upstream({ protocol: 'http1', preset: 'openai' });
+    const service = await run.spawn(${command}, { upstream });
+    await run.cycles(async () => run.match((await service.call('GET /')).text, 'scripted'));`;
+  const folder = project(
+    { teardown: (remove) => process.on('exit', remove) },
+    { 'a.soak.ts': scenarioFile('A', body, '{ quiet: 0 }') },
+  );
+  const { verdict, findings } = (await soak(folder, ['--leaks', '--cycles', '2000'])).byId.A;
+  const told = findings.map(({ message, actual }) => `${message}\n${actual}`).join('\n');
+  report(
+    version === 'openai-fixed' ? verdict === 'pass' : /^heap.*AbortController/s.test(told),
+    `${version}: ${told || verdict}`,
   );
 }
 console.log(`${tally.passed} passed, ${tally.failed} failed`);

@@ -30,7 +30,7 @@ const FIGURES = {
 
 for (const transport of ['grpc', 'connect']) {
   t.test(`the suite over ${transport}`, async (t) => {
-    const { code, byId } = await soak(project(t), ['--bundled', 'SOAK-10', 'SOAK-1[2-7]', ...Object.keys(FIGURES)], {
+    const { code, byId } = await soak(project(t), ['--bundled', 'SOAK-10', 'SOAK-1[2-8]', ...Object.keys(FIGURES)], {
       DETACH_TRANSPORT: transport,
     });
     t.equal(code, 0);

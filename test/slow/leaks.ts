@@ -12,14 +12,15 @@ const runs = Number(process.argv[2] ?? 20);
 t.setTimeout(0);
 
 const ids = ['own', 'child'].flatMap((where) => Object.keys(PLANTED).map((leak) => `${where}-${leak}`));
-const { byId } = await soak(project(t, leakyFiles(ids)), ['--cycles', '2000']);
+t.plan(ids.length + runs);
+const [planted, healthy] = [project(t, leakyFiles(ids)), project(t, leakyFiles(['own-nothing', 'child-nothing']))];
+const { byId } = await soak(planted, ['--cycles', '2000']);
 for (const id of ids) {
   const [resource, detail] = PLANTED[id.split('-')[1]];
   const found = byId[id].findings.find(({ message }) => message.startsWith(resource));
   t.match(found, { verdict: 'fail', actual: detail }, `${id}: ${found?.message}`);
 }
 
-const healthy = project(t, leakyFiles(['own-nothing', 'child-nothing']));
 for (let run = 1; run <= runs; run++) {
   const { code, record } = await soak(healthy, ['--cycles', '2000']);
   t.same([code, record.results.flatMap(leaksOf)], [0, []], `healthy run ${run}`);
