@@ -3,7 +3,7 @@ export { toListener } from './subject/listener.ts';
 
 export type { Control, Corroboration, Window } from '../assertions/checks.ts';
 export type { Hold } from '../upstreams/script/holds.ts';
-export type { Route, Script, Step, UpstreamCall } from '../upstreams/script/script.ts';
+export type { AdapterScript, Route, Script, Step, UpstreamCall } from '../upstreams/script/script.ts';
 export type { Call, CallOptions, CallRequest, Reply } from './client/call.ts';
 export type { Order } from './explore/race/race.ts';
 export type { Run, Upstream } from './run/run.ts';

@@ -14,12 +14,27 @@ export interface DataFile {
 }
 
 export async function readDataFile(file: string, isText: ValueRules['isText']): Promise<DataFile> {
-  const original = readText(file);
+  return parseData(file, readText(file), /\.json[c5]?$/i.test(file), isText);
+}
+
+/** The same, for the text of an environment variable. */
+export function readDataVariable(name: string, isText: ValueRules['isText']): Promise<DataFile> {
+  const text = process.env[name] ?? '';
+  return parseData(`$${name}`, text, /^\s*(\/[/*]|\{\s*["/])/.test(text), isText);
+}
+
+async function parseData(
+  file: string,
+  typed: string,
+  isJson: boolean,
+  isText: ValueRules['isText'],
+): Promise<DataFile> {
+  const original = typed.replaceAll(/\r\n?/g, '\n');
   const at = (offset: number, reason: string): InputError => {
     const before = original.slice(0, offset);
     return new InputError(`${file}:${before.split('\n').length}:${offset - before.lastIndexOf('\n')}: ${reason}`);
   };
-  const text = /\.json[c5]?$/i.test(file) ? await jsonAsYaml(original, at) : original;
+  const text = isJson ? await jsonAsYaml(original, at) : original;
   // The parser's own check for repeated keys takes quadratic time.
   const document = parseDocument(text, { uniqueKeys: false, prettyErrors: false });
   const problem = document.errors[0] ?? document.warnings[0];
@@ -49,7 +64,7 @@ const EXPLANATIONS: Record<string, string> = {
 function readText(file: string): string {
   try {
     if (statSync(file).size > LARGEST_BYTES) throw new Error(`it is over the limit of ${LARGEST_BYTES / 2 ** 20} MiB`);
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).replaceAll(/\r\n?/g, '\n');
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
     const { code = '' } = error as NodeJS.ErrnoException;
     const causes: Record<string, string> = {

@@ -4,6 +4,9 @@ import { chmodSync, cpSync, rmSync } from 'node:fs';
 
 rmSync('dist', { recursive: true, force: true });
 execSync('tsc', { stdio: 'inherit' });
-cpSync('scenarios', 'dist/scenarios', { recursive: true, filter: (path) => !path.endsWith('.ts') });
+cpSync('scenarios', 'dist/scenarios', {
+  recursive: true,
+  filter: (path) => !/(\.ts|node_modules|dap.real)$/.test(path),
+});
 cpSync('upstreams/script.schema.json', 'dist/upstreams/script.schema.json');
 chmodSync('dist/harness/cli/main.js', 0o755);

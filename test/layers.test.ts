@@ -13,7 +13,10 @@ const MAY_IMPORT = {
 };
 
 t.test('imports run one way', async (t) => {
-  const crossings = globSync(`{${Object.keys(MAY_IMPORT).join(',')}}/**/*.ts`, { cwd: ROOT }).flatMap((file) =>
+  const crossings = globSync(`{${Object.keys(MAY_IMPORT).join(',')}}/**/*.ts`, {
+    cwd: ROOT,
+    exclude: ['**/node_modules'],
+  }).flatMap((file) =>
     [...readFileSync(join(ROOT, file), 'utf8').matchAll(/^(?!\s*\/?\*).*?(?:from |import\()'(\.[^']*|soak-harness)'/gm)]
       .map(([, path]) => ({
         file,
@@ -24,7 +27,7 @@ t.test('imports run one way', async (t) => {
   );
   t.ok(crossings.length > 50);
   t.same(
-    crossings.filter(({ file, from, to }) => !MAY_IMPORT[from].includes(to) || file.includes('/gateway/')),
+    crossings.filter(({ file, from, to }) => !MAY_IMPORT[from].includes(to) || /\/(gateway|launcher)\//.test(file)),
     [],
   );
 });

@@ -11,6 +11,7 @@ export const VERSIONS: Record<Protocol, HttpVersion> = {
   h2: 'http2',
   grpc: 'http2',
   connect: 'either',
+  dap: 'dap',
 };
 
 export const PRESETS: Record<PresetName, () => Promise<{ preset: Preset }>> = {
@@ -20,6 +21,7 @@ export const PRESETS: Record<PresetName, () => Promise<{ preset: Preset }>> = {
 };
 
 export const PROTOCOL_NAMES = Object.keys(VERSIONS) as Protocol[];
+export const HTTP_PROTOCOL_NAMES = PROTOCOL_NAMES.filter((name) => name !== 'dap');
 export const PRESET_NAMES = Object.keys(PRESETS) as PresetName[];
 
 export function isRpc(protocol: Protocol): boolean {
@@ -27,6 +29,7 @@ export function isRpc(protocol: Protocol): boolean {
 }
 
 export async function loadCodec(protocol: Protocol, protoFile: string | undefined, gzip: boolean): Promise<Codec> {
+  if (protocol === 'dap') return (await import('./codecs/dap.ts')).dapCodec;
   if (!isRpc(protocol)) return plainCodec;
   const { Methods } = await import('./codecs/methods.ts');
   let methods = new Methods();

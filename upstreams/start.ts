@@ -2,6 +2,7 @@
 import { dirname, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type * as v from 'valibot';
+import type { DataFile } from '../input/data-file.ts';
 import { InputError, type InputPath } from '../input/input-error.ts';
 import { isRecord, validate } from '../input/validate.ts';
 import { Waiter } from '../logs/waiter.ts';
@@ -14,6 +15,11 @@ export async function startFrom(source: unknown, options: UpstreamOptions): Prom
   if (typeof source !== 'string' && !(source instanceof URL)) return ScriptedUpstream.start(source, options);
   const path = source instanceof URL ? fileURLToPath(source) : resolve(options.folder, source);
   return useFile(path, (script) => ScriptedUpstream.start(script, { ...options, folder: dirname(path) }));
+}
+
+export async function startFromVariable(name: string, options: UpstreamOptions): Promise<ScriptedUpstream> {
+  const { readDataVariable } = await import('../input/data-file.ts');
+  return useData(await readDataVariable(name, isText), (script) => ScriptedUpstream.start(script, options));
 }
 
 /** A file's script, to be changed before it is started. It is started once as it is, so that a mistake gets its line. */
@@ -30,7 +36,10 @@ export function loadScriptFile(file: string): Promise<{ script: v.InferOutput<ty
 async function useFile<T>(path: string, use: (script: unknown) => Promise<T>): Promise<T> {
   const { readDataFile } = await import('../input/data-file.ts');
   const shown = relative('.', path);
-  const file = await readDataFile(shown.startsWith('..') || shown === '' ? path : shown, isText);
+  return useData(await readDataFile(shown.startsWith('..') || shown === '' ? path : shown, isText), use);
+}
+
+async function useData<T>(file: DataFile, use: (script: unknown) => Promise<T>): Promise<T> {
   // "$schema" is for editors, and "x-" keys are a place for YAML anchors.
   const script = isRecord(file.value)
     ? Object.fromEntries(Object.entries(file.value).filter(([key]) => !/^(\$schema$|x-)/i.test(key)))

@@ -2,15 +2,15 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InputError, inside } from '../input/input-error.ts';
-import { unknownName } from '../input/nearest.ts';
-import { validate } from '../input/validate.ts';
+import { spelledAs, unknownName } from '../input/nearest.ts';
+import { isRecord, validate } from '../input/validate.ts';
 import type { Waiter } from '../logs/waiter.ts';
 import type { Preset } from './codecs/codec.ts';
 import { isRpc, loadCodec, PRESETS, VERSIONS } from './protocols.ts';
 import { Holds, type Gate } from './script/holds.ts';
 import { Player, type PlayerEvents } from './script/player.ts';
 import { LiveRoute } from './script/route.ts';
-import { scriptSchema } from './script/schema.ts';
+import { routeSchema, scriptSchema } from './script/schema.ts';
 import type { PresetName } from './script/script.ts';
 import { loadStepKinds } from './script/step-kinds.ts';
 import { createAcceptor } from './wire/acceptor.ts';
@@ -18,6 +18,8 @@ import { Listener } from './wire/listener.ts';
 
 /** What a preset answers if its script has no routes. */
 const STOCK_ANSWER = ['This ', 'answer ', 'is ', 'scripted.'].map((piece) => ({ send: piece }));
+
+const NOT_FOR = { rpc: ['preset'], http: ['proto', 'gzip'], dap: ['preset', 'proto', 'gzip', 'tls'] } as const;
 
 export interface UpstreamOptions extends PlayerEvents {
   waiter: Waiter;
@@ -40,11 +42,14 @@ export class ScriptedUpstream {
   }
 
   static async start(input: unknown, options: UpstreamOptions): Promise<ScriptedUpstream> {
-    const script = validate(scriptSchema, input);
+    const script = validate(
+      scriptSchema,
+      isShortForm(input) ? (await import('./script/short-form.ts')).expandShortForm(input) : input,
+    );
     const { protocol, proto, gzip = false, tls = protocol === 'h2' } = script;
     if (tls !== (protocol === 'h2') && protocol.startsWith('h2'))
       throw new InputError('h2 has TLS, and h2c has none', ['tls']);
-    for (const key of isRpc(protocol) ? (['preset'] as const) : (['proto', 'gzip'] as const)) {
+    for (const key of NOT_FOR[protocol === 'dap' ? 'dap' : isRpc(protocol) ? 'rpc' : 'http']) {
       if (script[key] !== undefined) throw new InputError(`does not apply to ${protocol}`, [key]);
     }
     const protoFile = proto instanceof URL ? fileURLToPath(proto) : proto && resolve(options.folder, proto);
@@ -53,29 +58,41 @@ export class ScriptedUpstream {
       name === undefined || name === 'none' ? undefined : (await PRESETS[name]()).preset;
 
     const stock = script.routes ? undefined : await presetOf(script.preset);
-    const routes = script.routes ?? (stock && [{ match: stock.defaultMatch, steps: STOCK_ANSWER }]);
-    if (!routes) throw new InputError('a script needs "routes", or a "preset"');
+    const own = script.routes ?? (stock && [{ match: stock.defaultMatch, steps: STOCK_ANSWER }]);
+    if (!own && !codec.stockRoutes) throw new InputError('a script needs "routes", or a "preset"');
+    // A stock route that no call could reach would have a count of zero, which a check could take for evidence.
+    const takesAll = own?.some(({ match, times }) => match === '*' && times === undefined);
+    const routes = [
+      ...(own ?? []),
+      ...(takesAll ? [] : (codec.stockRoutes ?? []).map((route) => validate(routeSchema, route))),
+    ];
     const holds = new Holds(options.waiter);
     const version = VERSIONS[protocol];
     const live: LiveRoute[] = [];
     for (const [index, route] of routes.entries()) {
       const preset = await presetOf(route.preset ?? script.preset);
-      if (preset && codec.isRpc) throw new InputError(`does not apply to ${protocol}`, ['routes', index, 'preset']);
+      if (preset && (codec.isRpc || protocol === 'dap'))
+        throw new InputError(`does not apply to ${protocol}`, ['routes', index, 'preset']);
       const dice = { seed: options.seed, name: `${script.name}/${index}` };
       const setting = { protocol, version, isRpc: codec.isRpc, holds, dice, kinds: await loadStepKinds(route.steps) };
       live.push(inside(['routes', index], () => new LiveRoute(route, codec, preset, setting)));
     }
 
     const tapped = live.some(({ needsSocket }) => needsSocket);
-    const { accept, ca } = await createAcceptor({ version, tls, tapped }, (wire) => player.answer(wire));
+    const { accept, ca } = await createAcceptor(
+      { version, tls, tapped },
+      (wire) => player.answer(wire),
+      (message) => options.onUnscripted(message),
+    );
     const listener = new Listener(options.port ?? 0, accept, (error) => options.onScriptError(error, 'its port'));
     const player = new Player(live, codec, holds, listener, options);
     await listener.listen();
+    if (script.refuse) listener.refuse();
     return new ScriptedUpstream(player, listener, ca);
   }
 
   get url(): string {
-    return `${this.ca ? 'https' : 'http'}://127.0.0.1:${this.listener.port}`;
+    return `${this.player.codec.hasBareNames ? 'tcp' : this.ca ? 'https' : 'http'}://127.0.0.1:${this.listener.port}`;
   }
 
   /** The full name of a route. A gRPC or Connect route also goes by its method alone. */
@@ -107,4 +124,10 @@ export class ScriptedUpstream {
     this.player.stopAll();
     this.listener.goDown();
   }
+}
+
+function isShortForm(input: unknown): input is Record<string, unknown> {
+  const entries = isRecord(input) ? Object.entries(input) : [];
+  const isOrdinary = entries.some(([key]) => spelledAs(key, ['protocol', 'routes', 'preset']));
+  return !isOrdinary && entries.some(([key, value]) => isRecord(value) || spelledAs(key, ['neverAccept']));
 }

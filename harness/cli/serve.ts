@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import module from 'node:module';
+import { connect } from 'node:net';
 import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { InputError, messageOf } from '../../input/input-error.ts';
 import { wholeNumber } from '../../input/validate.ts';
 import { Waiter } from '../../logs/waiter.ts';
-import { startFrom } from '../../upstreams/start.ts';
+import { startFrom, startFromVariable } from '../../upstreams/start.ts';
 import type { ScriptedUpstream } from '../../upstreams/upstream.ts';
 import { Listener } from '../../upstreams/wire/listener.ts';
 import { http } from '../../upstreams/wire/node-http.ts';
@@ -16,17 +17,23 @@ import { defineCommand, seedFlag, toggle } from './flags.ts';
 /** With --quiet no one may be reading, and a full pipe would stop the server. */
 const COMPLAINTS_WHEN_QUIET = 20;
 
+const VARIABLE = 'SOAK_SCRIPT';
+
 const port = v.optional(wholeNumber(0, 65_535), 0);
 
 export default defineCommand({
-  usage: 'soak serve SCRIPT [flags]',
+  usage: 'soak serve [SCRIPT] [flags]',
   about:
     'Runs a YAML or JSON script as an upstream on loopback, until it is interrupted.\n' +
-    'The first line printed is its URL. The second is the admin port, with counts, recent calls, holds and metrics.',
+    'The first line printed is its URL. The second is the admin port, with counts, recent calls, holds and metrics.\n' +
+    `With no file, the script is the text of ${VARIABLE}.`,
   example: 'soak serve upstream.yaml --port 9000',
   flags: {
     port: { takes: 'N', help: 'the port to listen on; by default a free one', schema: port },
     'admin-port': { takes: 'N', help: 'the admin port; by default a free one', schema: port },
+    stdio: toggle(
+      'speak on the standard input and output, as a debug adapter does; all else goes to the standard error',
+    ),
     quiet: toggle('do not print each call'),
     seed: seedFlag,
     'ca-file': {
@@ -36,19 +43,20 @@ export default defineCommand({
     },
   },
   async run([script, surplus], flags, signal) {
-    if (script === undefined || surplus !== undefined)
+    if ((script ?? process.env[VARIABLE]) === undefined || surplus !== undefined)
       throw new InputError('serve takes one script file, as in: soak serve upstream.yaml');
-    const { quiet, seed } = flags;
+    const { quiet, seed, stdio } = flags;
+    const out = stdio ? process.stderr : process.stdout;
     let complaints = 0;
     const complain = (text: string): void => {
       if (!quiet || ++complaints <= COMPLAINTS_WHEN_QUIET) console.error(`soak: ${visible(text)}`);
     };
-    const upstream = await startFrom(script, {
+    const upstream = await (script === undefined ? startFromVariable : startFrom)(script ?? VARIABLE, {
       folder: '.',
       port: flags.port,
       seed,
       waiter: new Waiter(0),
-      onEvent: quiet ? undefined : (text, call) => void process.stdout.write(`#${call} ${visible(text)}\n`),
+      onEvent: quiet ? undefined : (text, call) => void out.write(`#${call} ${visible(text)}\n`),
       onUnscripted: (message) => complain(`unscripted call, ${message}`),
       onScriptError: (error, where) => complain(`${where}: ${messageOf(error)}`),
     });
@@ -61,9 +69,10 @@ export default defineCommand({
         replaceFile(caFile, upstream.ca);
         lines.push(`ca ${caFile}`);
       }
-      process.stdout.write(`${lines.join('\n')}\n`);
+      out.write(`${lines.join('\n')}\n`);
       // A server is often killed outright, and would then never save what makes its next start quick.
       (module as { flushCompileCache?: () => void }).flushCompileCache?.();
+      if (stdio && upstream.listener.isAccepting) return await relayStdio(upstream.listener.port, signal);
       if (!signal.aborted) await once(signal, 'abort');
     } finally {
       admin.goDown();
@@ -72,6 +81,16 @@ export default defineCommand({
     return 0;
   },
 });
+
+/** Resolves to 0 once the client has left, or to 1 if the script has dropped the connection. */
+async function relayStdio(upstreamPort: number, signal: AbortSignal): Promise<number> {
+  const socket = connect({ port: upstreamPort, host: '127.0.0.1', noDelay: true, signal }).on('error', () => {});
+  process.stdin.pipe(socket).pipe(process.stdout);
+  await new Promise((resolve) => socket.once('close', resolve));
+  const hasClientLeft = process.stdin.readableEnded;
+  process.stdin.destroy();
+  return hasClientLeft ? 0 : 1;
+}
 
 function adminOf(upstream: ScriptedUpstream, adminPort: number): Listener {
   const server = http.createServer(

@@ -4,7 +4,7 @@ import { durationMs } from '../../input/duration.ts';
 import { InputError, messageOf } from '../../input/input-error.ts';
 import { oneOf, validate, wholeNumber, type Schema } from '../../input/validate.ts';
 import { Secrets } from '../../logs/secrets.ts';
-import { PRESET_NAMES, PROTOCOL_NAMES } from '../../upstreams/protocols.ts';
+import { PRESET_NAMES, HTTP_PROTOCOL_NAMES } from '../../upstreams/protocols.ts';
 import { loadScriptFile } from '../../upstreams/start.ts';
 import type { CallRequest } from '../client/call.ts';
 import { ERROR_EVENT } from '../explore/sweep/answer.ts';
@@ -34,8 +34,8 @@ const regExp: Schema<RegExp> = v.pipe(
 const flags = {
   upstream: {
     takes: 'PROTOCOL',
-    help: `what the subject's upstream speaks: ${PROTOCOL_NAMES.join(', ')}`,
-    schema: v.optional(oneOf('protocol', PROTOCOL_NAMES)),
+    help: `what the subject's upstream speaks: ${HTTP_PROTOCOL_NAMES.join(', ')}`,
+    schema: v.optional(oneOf('protocol', HTTP_PROTOCOL_NAMES)),
   },
   client: {
     takes: 'PROTOCOL',

@@ -98,6 +98,8 @@ export async function attachUpstream(
       const wanted = route === undefined ? undefined : ledger.attempt(() => upstream.routeName(route));
       return player.recent.list().filter((call) => wanted === undefined || call.route === wanted);
     },
+    shim: (options) =>
+      ledger.track(async () => (await import('../subject/shim.ts')).createShim(listener, options, services, scope)),
     hold: (holdName): Hold => {
       const gate = ledger.attempt(() => upstream.hold(holdName));
       if (!fixedHolds.has(holdName)) namedHolds.add(holdName);

@@ -3,11 +3,12 @@ import type { Corroboration, Window } from '../../assertions/checks.ts';
 import type { MetricsRegistry } from '../../assertions/counters/registry-reader.ts';
 import type { LogPattern } from '../../logs/log-line.ts';
 import type { Hold } from '../../upstreams/script/holds.ts';
-import type { Script, UpstreamCall } from '../../upstreams/script/script.ts';
+import type { AdapterScript, Script, UpstreamCall } from '../../upstreams/script/script.ts';
 import type { Order, RaceOptions } from '../explore/race/race.ts';
 import type { SweepOptions } from '../explore/sweep/in-scenario.ts';
 import type { App, Handler } from '../subject/listener.ts';
 import type { ServeOptions, Subject } from '../subject/served.ts';
+import type { Shim, ShimOptions } from '../subject/shim.ts';
 import type { ChildOutput, ChildSubject, SpawnOptions } from '../subject/spawned.ts';
 import type { Clock } from './clock.ts';
 
@@ -19,7 +20,7 @@ export interface Run {
   random(): number;
 
   /** A script, or the path of a script file, from the scenario's folder. */
-  upstream(script: Script | string | URL): Promise<Upstream>;
+  upstream(script: Script | AdapterScript | string | URL): Promise<Upstream>;
   /** Makes this process, and the Node children that it starts, trust a TLS upstream. Call it before `import`. */
   trust(upstream: Upstream): void;
   /** Sends the subject's connections to `host` or `host:port` to an upstream. */
@@ -85,6 +86,8 @@ export interface Upstream {
   /** The latest calls, oldest first. */
   recent(route?: string): UpstreamCall[];
   hold(name: string): Hold;
+  /** An executable that stands for this upstream, to put where a client looks for its debug adapter. */
+  shim(options?: ShimOptions): Promise<Shim>;
 }
 
 /** `() => import('./server.ts')`, which keeps its types, or a path from the scenario's file. */

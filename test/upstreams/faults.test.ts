@@ -29,6 +29,7 @@ const TABLE: [steps: unknown[], ...seen: string[]][] = [
   [[ONE, { 'cut-frame': { atByte: 2, by: 'reset' } }, TWO], 'one: ECONNRESET', 'one: ECONNRESET', 'one: UNAVAILABLE', 'one: Aborted'],
   [[ONE, { junk: 'JUNK!' }, TWO],                     'oneJUNK!two.: ok', 'oneJUNK!two.: ok', 'one: RESOURCE_EXHAUSTED', 'one: InvalidArgument'],
   [[ONE, 'wire-junk', TWO],                           'one: HTTPParserError', 'one: ERR_HTTP2_ERROR', 'one: INTERNAL', 'one: Internal'],
+  [['drop', ONE, TWO],                                ...all('two.: ok')],
   [[ONE, 'duplicate', TWO],                           ...all('oneonetwo.: ok')],
   [[ONE, { extra: 'more' }, TWO],                     ...all('onemoretwo.: ok')],
   [[{ 'wrong-length': 50 }, ONE],                     'one: UND_ERR_RES_CONTENT_LENGTH_MISMATCH', 'one: NGHTTP2_PROTOCOL_ERROR', ': ok', ': InvalidArgument'],

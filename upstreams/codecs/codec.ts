@@ -1,7 +1,7 @@
 // A codec turns messages and outcomes into one protocol's bytes. The script engine knows no protocol.
 import type { IncomingHttpHeaders } from 'node:http';
-import type { UpstreamCall } from '../script/script.ts';
-import type { Headers } from '../wire/wire.ts';
+import type { Route, UpstreamCall } from '../script/script.ts';
+import type { Headers, Wire } from '../wire/wire.ts';
 import type { Status } from './status.ts';
 
 export interface Shape {
@@ -56,6 +56,8 @@ export interface RouteRules {
   enveloped?: boolean;
   /** Checks fields of a request, and gives them as a decoded request has them. */
   readFields?: (fields: object) => object;
+  /** The steps that mean nothing in this protocol. */
+  lacks?: readonly string[];
   flaws?: readonly Flaw[];
   hasUsage?: boolean;
 }
@@ -64,7 +66,11 @@ export interface Codec {
   readonly isRpc: boolean;
   /** `path` is given if the route matches that path only. */
   rulesFor(path: string | undefined): RouteRules;
-  dialectFor(headers: IncomingHttpHeaders, path: string): Dialect;
+  dialectFor(headers: IncomingHttpHeaders, path: string, wire?: Wire): Dialect;
+  /** Whether a call goes by a bare name, and not by a path. */
+  readonly hasBareNames?: boolean;
+  /** They follow the script's own routes. */
+  readonly stockRoutes?: readonly Route[];
   /** The deadline that a caller has stated. */
   timeoutMs?(headers: IncomingHttpHeaders): number | undefined;
 }

@@ -28,6 +28,8 @@ export function buildSteps(steps: unknown, setting: Setting, isComputed: boolean
 
   return parsed.map(({ kind, key, argument, when }, index) =>
     inside([index], () => {
+      if (setting.rules.lacks?.includes(kind.name))
+        throw new InputError(`${setting.protocol} has no use for "${kind.name}"`);
       const isSpoiled = parsed[index - 1]?.kind.spoilsNextSend;
       if (ender && !isSpoiled && (ender.ends === 'script' || !kind.outlivesResponse)) {
         throw new InputError(`"${kind.name}" cannot follow "${ender.name}", which ends the response`);

@@ -39,7 +39,7 @@ export class Call implements UpstreamCall {
     this.path = queryAt === -1 ? url : url.slice(0, queryAt);
     this.headers = wire.headers;
     this.#search = queryAt === -1 ? '' : url.slice(queryAt);
-    this.dialect = codec.dialectFor(wire.headers, this.path);
+    this.dialect = codec.dialectFor(wire.headers, this.path, wire);
   }
 
   get query(): URLSearchParams {

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { hasFields } from '../../input/has-fields.ts';
 import { InputError, inside } from '../../input/input-error.ts';
 import { callback, contains, fields, isPattern, oneOf, pattern, validate } from '../../input/validate.ts';
-import type { RouteRules } from '../codecs/codec.ts';
+import type { Codec } from '../codecs/codec.ts';
 import { http } from '../wire/node-http.ts';
 import type { Call } from './call.ts';
 import type { UpstreamCall } from './script.ts';
@@ -34,7 +34,7 @@ type LongForm = v.InferOutput<typeof longForm>;
 
 export const matchSchema = v.union([v.string(), longForm], 'expected a method and path, such as "GET /items"');
 
-export function buildMatcher(match: string | LongForm, rulesFor: (path: string) => RouteRules): Matcher {
+export function buildMatcher(match: string | LongForm, codec: Codec): Matcher {
   const {
     method: verb = '*',
     path: target = '*',
@@ -45,7 +45,11 @@ export function buildMatcher(match: string | LongForm, rulesFor: (path: string) 
   const method = verb === '*' ? undefined : inside(['method'], () => validate(oneOf('method', http.METHODS), verb));
   const [before = '', search] = typeof target === 'string' ? target.split(/\?(.*)/) : [];
   const path = typeof target === 'string' ? before.replaceAll(/[^!-~]+/g, encodeURIComponent) : target;
-  if (typeof path === 'string' && !/^[/*]/.test(path)) throw new InputError(`a path starts with "/", as in "/${path}"`);
+  if (codec.hasBareNames) {
+    if (method ?? query ?? headers ?? (typeof path === 'string' && path.startsWith('/')))
+      throw new InputError('expected the name of a request, such as "launch"');
+  } else if (typeof path === 'string' && !/^[/*]/.test(path))
+    throw new InputError(`a path starts with "/", as in "/${path}"`);
   const wildcard = typeof path === 'string' ? wildcardPattern(path) : path;
   const exactPath = wildcard ? undefined : String(path);
 
@@ -66,7 +70,7 @@ export function buildMatcher(match: string | LongForm, rulesFor: (path: string) 
     matchesBody:
       body === undefined
         ? undefined
-        : bodyTest(body, (exactPath && rulesFor(exactPath).readFields) || ((given) => given)),
+        : bodyTest(body, (exactPath && codec.rulesFor(exactPath).readFields) || ((given) => given)),
     paramsOf: wildcard?.source.includes('(?<') ? (call) => ({ ...call.path.match(wildcard)?.groups }) : undefined,
   };
 }

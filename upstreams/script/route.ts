@@ -33,7 +33,7 @@ export class LiveRoute {
     preset: Preset | undefined,
     setting: Omit<Setting, 'rules'>,
   ) {
-    this.matcher = inside(['match'], () => buildMatcher(route.match, (path) => codec.rulesFor(path)));
+    this.matcher = inside(['match'], () => buildMatcher(route.match, codec));
     this.name = route.name ?? this.matcher.description;
     this.background = route.background ?? false;
     this.preset = preset;

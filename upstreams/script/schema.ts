@@ -25,6 +25,7 @@ export const scriptSchema = fields({
   tls: flag,
   proto: v.optional(v.union([v.string(), v.instance(URL)], 'expected the path of a .proto file')),
   gzip: flag,
+  refuse: flag,
   preset: v.optional(oneOf('preset', PRESET_NAMES)),
   name: v.optional(v.pipe(v.string(), v.regex(/^[\w-]+$/, 'may have letters, digits, "-" and "_"'))),
   routes: v.optional(v.array(routeSchema, 'expected a list of routes')),

@@ -5,7 +5,7 @@ import type { StatusName } from '../codecs/status.ts';
 import type { ErrorCode } from '../wire/http2-frames.ts';
 import type { Headers } from '../wire/wire.ts';
 
-export type Protocol = 'http1' | 'h2c' | 'h2' | 'grpc' | 'connect';
+export type Protocol = 'http1' | 'h2c' | 'h2' | 'grpc' | 'connect' | 'dap';
 export type PresetName = 'sse' | 'openai' | 'anthropic';
 
 export interface Script {
@@ -19,10 +19,32 @@ export interface Script {
   preset?: PresetName;
   /** The .proto of a gRPC or Connect upstream. Without one, messages are bytes. */
   proto?: string | URL;
+  /** It refuses connections from the start, until `accept()`. */
+  refuse?: boolean;
   /** Tells upstreams apart on the timeline. */
   name?: string;
   /** The first route that matches a call answers it. */
   routes?: Route[];
+}
+
+/** The short form of a debug adapter's script: an entry for each request, and `*` for the rest. */
+export type AdapterScript = { [request: string]: AdapterEntry } | { neverAccept: true };
+
+type AdapterEvent = string | { event: string; body?: object };
+
+interface AdapterEntry {
+  respond?: 'success' | 'error';
+  body?: object;
+  message?: string;
+  delayMs?: Duration;
+  sendEventBefore?: AdapterEvent | AdapterEvent[];
+  junkBefore?: boolean | string;
+  dropResponse?: boolean;
+  duplicateResponse?: boolean;
+  closeMidFrame?: boolean;
+  /** It is sent even if the response is dropped. */
+  sendEvent?: AdapterEvent | AdapterEvent[];
+  thenExit?: boolean;
 }
 
 export interface Route {
@@ -60,6 +82,8 @@ export type Step =
   | { send: Message }
   | 'receive'
   | 'end'
+  | 'usual-events'
+  | { 'usual-events': { except?: string[] } }
   | { end: { trailers?: Headers; usage?: { input: number; output: number } } }
   | Fault;
 
@@ -75,6 +99,7 @@ interface Faults {
   'cut-frame': true | { atByte?: number; by?: 'close' | 'reset' };
   junk: true | string | Uint8Array;
   'wire-junk': true | string | Uint8Array;
+  drop: true;
   duplicate: true;
   extra: Message;
   'wrong-length': true | number;

@@ -1,7 +1,7 @@
 // Chooses what speaks on a connection. Only what a script needs is loaded, since `soak serve` must start quickly.
 import type { Acceptor, Wire } from './wire.ts';
 
-export type HttpVersion = 'http1' | 'http2' | 'either';
+export type HttpVersion = 'http1' | 'http2' | 'either' | 'dap';
 
 export interface AcceptorOptions {
   version: HttpVersion;
@@ -10,12 +10,18 @@ export interface AcceptorOptions {
   tapped: boolean;
 }
 
-const ALPN: Record<HttpVersion, string[]> = { http1: ['http/1.1'], http2: ['h2'], either: ['h2', 'http/1.1'] };
+const ALPN: Record<Exclude<HttpVersion, 'dap'>, string[]> = {
+  http1: ['http/1.1'],
+  http2: ['h2'],
+  either: ['h2', 'http/1.1'],
+};
 
 export async function createAcceptor(
   { version, tls, tapped }: AcceptorOptions,
   onCall: (wire: Wire) => void,
+  onBadFrame: (message: string) => void,
 ): Promise<{ accept: Acceptor; ca?: string }> {
+  if (version === 'dap') return { accept: (await import('./dap.ts')).dapAcceptor(onCall, onBadFrame) };
   const http1 = async (): Promise<Acceptor> => (await import('./http1.ts')).http1Acceptor(onCall);
   const http2 = async (): Promise<Acceptor> =>
     // Node's session would not see the bytes that were read from a TLS socket to tell the versions apart.

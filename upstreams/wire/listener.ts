@@ -25,6 +25,10 @@ export class Listener {
     this.#onError = onError;
   }
 
+  get isAccepting(): boolean {
+    return this.#server !== undefined;
+  }
+
   listen(): Promise<void> {
     clearTimeout(this.#reopening);
     if (!this.#server) this.#listening = this.#bind();

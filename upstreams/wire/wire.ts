@@ -1,10 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
+import type { DapRequest, DebugSession } from '../codecs/dap-session.ts';
 import type { Connection } from './connection.ts';
 
 export type Headers = Readonly<Record<string, string | number | string[]>>;
 
-/** One request and its response, on HTTP/1.1 or HTTP/2. */
+/** One request and its response, on HTTP/1.1, HTTP/2 or DAP. */
 export interface Wire {
   readonly method: string;
   readonly url: string;
@@ -15,6 +16,8 @@ export interface Wire {
   readonly isClosed: boolean;
   /** Present on HTTP/2. */
   readonly http2?: Http2Controls;
+  /** Present on DAP. */
+  readonly dap?: { session: DebugSession; request: DapRequest };
   /** A whole response at once, which is most responses and so is kept fast. */
   respond(status: number, headers: Headers, body?: Buffer, trailers?: Headers): void;
   head(status: number, headers: Headers): void;

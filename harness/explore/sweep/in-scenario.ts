@@ -5,7 +5,7 @@ import { FindingError, vacuous } from '../../../assertions/verdict.ts';
 import { durationMs, type Duration } from '../../../input/duration.ts';
 import { InputError } from '../../../input/input-error.ts';
 import { callback, fields, isRecord, oneOf, pattern, validate, wholeNumber } from '../../../input/validate.ts';
-import { PROTOCOL_NAMES } from '../../../upstreams/protocols.ts';
+import { HTTP_PROTOCOL_NAMES } from '../../../upstreams/protocols.ts';
 import type { Protocol, Script } from '../../../upstreams/script/script.ts';
 import type { ScriptedUpstream } from '../../../upstreams/upstream.ts';
 import type { CallRequest } from '../../client/call.ts';
@@ -136,5 +136,9 @@ export async function sweepInScenario(given: unknown, host: SweepHost): Promise<
 function scriptOf(upstream: unknown, messages: number): Record<string, unknown> {
   const script: unknown = typeof upstream === 'function' ? upstream() : upstream;
   if (isRecord(script)) return script;
-  return stockScript(validate(oneOf('protocol', PROTOCOL_NAMES), script, 'run.sweep: upstream'), messages, undefined);
+  return stockScript(
+    validate(oneOf('protocol', HTTP_PROTOCOL_NAMES), script, 'run.sweep: upstream'),
+    messages,
+    undefined,
+  );
 }

@@ -1,0 +1,15 @@
+import { defineStep, noArgument } from '../script/step.ts';
+
+export default defineStep({
+  name: 'drop',
+  summary: 'Leaves the next message out, and carries on.',
+  argument: noArgument,
+  isFault: true,
+  spoilsNextSend: true,
+  build: () => ({
+    description: 'drops the next message',
+    run(exchange) {
+      exchange.spoiler = () => exchange.tell('has dropped it');
+    },
+  }),
+});
