@@ -3,6 +3,7 @@ import { median, medianAbsoluteDeviation, quantile } from 'simple-statistics';
 
 export const LEAST_SAMPLES = 40;
 const WARM_UP = 0.25;
+const LAST_PART = 0.25;
 const STRETCHES = 5;
 /** A low quantile and not the least, so that one odd sample cannot hide a leak. */
 const FLOOR = 0.2;
@@ -22,19 +23,31 @@ export interface Trend {
 /** `tolerance` is the most that it may gain, over all the cycles that are judged. */
 export function trendOf(samples: readonly Sample[], tolerance: number): Trend | undefined {
   if (samples.length < LEAST_SAMPLES) return undefined;
-  const warm = samples.slice(Math.floor(samples.length * WARM_UP));
-  const perCycle = medianSlope(warm);
+  const whole = judge(samples.slice(Math.floor(samples.length * WARM_UP)), tolerance);
+  if (whole.isLeak) return whole;
+  // A leak that starts late shows in the last part alone. So does one tooth of a saw, but that stays below those before.
+  const lateFrom = Math.floor(samples.length * (1 - LAST_PART));
+  const late = judge(samples.slice(lateFrom), tolerance);
+  const earlierPeak = Math.max(...samples.slice(0, lateFrom).map(({ value }) => value));
+  const earlierFall = Math.max(
+    ...samples.slice(1, lateFrom).map(({ value }, index) => (samples[index]?.value ?? 0) - value),
+  );
+  return late.isLeak && (samples.at(-1)?.value ?? 0) > earlierPeak + Math.max(tolerance, earlierFall) ? late : whole;
+}
+
+function judge(samples: readonly Sample[], tolerance: number): Trend {
+  const perCycle = medianSlope(samples);
   // What comes and goes lifts a stretch's peaks. Only what stays lifts its floor.
   const floors = Array.from({ length: STRETCHES }, (_, index) => {
-    const [from, to] = [index, index + 1].map((edge) => Math.round((edge * warm.length) / STRETCHES));
+    const [from, to] = [index, index + 1].map((edge) => Math.round((edge * samples.length) / STRETCHES));
     return quantile(
-      warm.slice(from, to).map(({ value }) => value),
+      samples.slice(from, to).map(({ value }) => value),
       FLOOR,
     );
   });
   const gains = floors.slice(1).map((floor, index) => floor - (floors[index] ?? 0));
   const gain = gains.reduce((sum, each) => sum + each);
-  const noise = medianAbsoluteDeviation(warm.map(({ cycle, value }) => value - perCycle * cycle));
+  const noise = medianAbsoluteDeviation(samples.map(({ cycle, value }) => value - perCycle * cycle));
   const isSteady = gains.every((each) => each >= (LEAST_SHARE * gain) / gains.length);
   return { perCycle, isLeak: perCycle > 0 && isSteady && gain > Math.max(tolerance, 3 * noise) };
 }

@@ -5,6 +5,7 @@ export type { Control, Corroboration, Window } from '../assertions/checks.ts';
 export type { Hold } from '../upstreams/script/holds.ts';
 export type { AdapterScript, Route, Script, Step, UpstreamCall } from '../upstreams/script/script.ts';
 export type { Call, CallOptions, CallRequest, Reply } from './client/call.ts';
+export type { CorpusFormat, LogEvent } from './corpus/format.ts';
 export type { Order } from './explore/race/race.ts';
 export type { Run, Upstream } from './run/run.ts';
 export type { Scenario, ScenarioOptions } from './run/scenario.ts';

@@ -50,3 +50,11 @@ t.test("the race's page: its service bills twice in the order shown, until it is
   t.match(byId['PAY-1'], { verdict: 'fail', findings: [{ case: /--case (\S+)/.exec(text)[1] }] });
   t.match((await runOn(service.replace(before, after))).byId['PAY-1'], { verdict: 'pass' });
 });
+
+t.test("the corpus page's format passes its gate, with the one known loss", async (t) => {
+  const { text } = pages.find(({ file }) => file === 'docs/corpus.md');
+  const files = [...text.matchAll(/```\w+\n(?:\/\/|#) (\S+)\n(.*?)```/gs)].map(([, name, code]) => [name, code]);
+  const { code, stdout } = await soak(project(t, Object.fromEntries(files)), ['corpus', 'catalog.yaml']);
+  t.equal(code, 0);
+  t.match(stdout, /```text\n(.*?)```/s.exec(text)[1]);
+});

@@ -13,6 +13,7 @@ const COMMANDS = new Map<string, () => Promise<{ default: Command }>>([
   ['serve', () => import('./serve.ts')],
   ['sweep', () => import('./sweep.ts')],
   ['mutate', () => import('./mutate.ts')],
+  ['corpus', () => import('./corpus.ts')],
   ['report', () => import('./report.ts')],
   ['list', () => import('./list.ts')],
 ]);

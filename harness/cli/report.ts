@@ -6,6 +6,7 @@ import { describeGates, describeRun, lines } from '../report/pretty.ts';
 import { readRecords } from '../report/read-record.ts';
 import { loadReporter, saveRecord, saveReport, type ReporterName } from '../report/reporter.ts';
 import { EXIT_CODES, isGo, runsOf, type RunRecord } from '../report/result.ts';
+import { visible } from '../report/text.ts';
 import { defineCommand } from './flags.ts';
 import { verdictFlags } from './verdicts.ts';
 
@@ -23,7 +24,11 @@ export default defineCommand({
   async run(folders, { gates, reporter, out }) {
     if (folders.length === 0) throw new InputError('name the folders that hold the results, as in: soak report .soak');
     const rules = gates === undefined ? undefined : await readGates(gates);
-    const record = mergeRecords(await readRecords(folders));
+    const record = mergeRecords(
+      await readRecords(folders, (file) =>
+        console.error(`soak: note: ${visible(file)} is left out, unless its own folder is named`),
+      ),
+    );
     record.gates = rules && judgeGates(rules, record);
     const text = reporter === 'pretty' ? await forPeople(record) : await render(reporter, record);
     if (out !== undefined) {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import module from 'node:module';
 import { connect } from 'node:net';
 import { resolve } from 'node:path';
+import { Transform, type Duplex } from 'node:stream';
 import * as v from 'valibot';
 import { InputError, messageOf } from '../../input/input-error.ts';
 import { wholeNumber } from '../../input/validate.ts';
@@ -49,7 +50,7 @@ export default defineCommand({
     const out = stdio ? process.stderr : process.stdout;
     let complaints = 0;
     const complain = (text: string): void => {
-      if (!quiet || ++complaints <= COMPLAINTS_WHEN_QUIET) console.error(`soak: ${visible(text)}`);
+      if (++complaints <= COMPLAINTS_WHEN_QUIET || !quiet) console.error(`soak: ${visible(text)}`);
     };
     const upstream = await (script === undefined ? startFromVariable : startFrom)(script ?? VARIABLE, {
       folder: '.',
@@ -72,7 +73,7 @@ export default defineCommand({
       out.write(`${lines.join('\n')}\n`);
       // A server is often killed outright, and would then never save what makes its next start quick.
       (module as { flushCompileCache?: () => void }).flushCompileCache?.();
-      if (stdio && upstream.listener.isAccepting) return await relayStdio(upstream.listener.port, signal);
+      if (stdio) return Math.max(await relayStdio(upstream.listener, signal), Math.sign(complaints));
       if (!signal.aborted) await once(signal, 'abort');
     } finally {
       admin.goDown();
@@ -83,8 +84,11 @@ export default defineCommand({
 });
 
 /** Resolves to 0 once the client has left, or to 1 if the script has dropped the connection. */
-async function relayStdio(upstreamPort: number, signal: AbortSignal): Promise<number> {
-  const socket = connect({ port: upstreamPort, host: '127.0.0.1', noDelay: true, signal }).on('error', () => {});
+async function relayStdio(listener: Listener, signal: AbortSignal): Promise<number> {
+  const deaf = (): Duplex => new Transform({ transform: (_, __, done) => done(), signal });
+  const socket = (
+    listener.isAccepting ? connect({ port: listener.port, host: '127.0.0.1', noDelay: true, signal }) : deaf()
+  ).on('error', () => {});
   process.stdin.pipe(socket).pipe(process.stdout);
   await new Promise((resolve) => socket.once('close', resolve));
   const hasClientLeft = process.stdin.readableEnded;

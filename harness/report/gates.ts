@@ -16,23 +16,36 @@ const needSchema = v.pipe(
     id: v.optional(filled),
     clock: v.optional(oneOf('clock', ['real', 'virtual'])),
     cycles: v.optional(wholeNumber(1)),
-    command: v.optional(oneOf('command', ['run', 'sweep', 'mutate', 'corpus'])),
+    command: v.optional(oneOf('command', ['sweep', 'mutate', 'corpus'])),
     file: v.optional(filled),
   }),
   v.check(({ id, command }) => (id ?? command) !== undefined, 'needs an "id" or a "command"'),
 );
-/** "signed: no" must not count as a signature. */
-const NO_SIGNATURE = /^(no|none|not yet|false|todo|tbd|pending|n\/a|-+|\?+)?$/i;
+/** Free text would not do: "not signed yet" is text too. */
+const signature = v.union(
+  [
+    fields({ by: filled, on: v.pipe(v.string(), v.isoDate('expected a date such as 2026-01-31')) }),
+    v.pipe(
+      v.literal(false),
+      v.transform(() => undefined),
+    ),
+  ],
+  'expected { by: who, on: 2026-01-31 }, or false',
+);
 const gateSchema = v.pipe(
   fields({
     name: filled,
     needs: v.nullish(v.array(needSchema, 'expected a list'), []),
     manual: v.optional(filled),
-    signed: v.nullish(v.pipe(v.string('expected who signed it off, and when'), v.trim()), ''),
+    signed: v.nullish(signature),
   }),
   v.check(
     ({ needs, manual }) => needs.length > 0 || manual !== undefined,
     'a gate with no "needs" and no "manual" would be met by nothing',
+  ),
+  v.check(
+    ({ signed, manual }) => signed === undefined || manual !== undefined,
+    '"signed" goes with "manual", which says what was signed off',
   ),
 );
 const gatesSchema = fields({ gates: v.pipe(v.array(gateSchema), v.nonEmpty('is empty')) });
@@ -41,7 +54,7 @@ type Need = v.InferOutput<typeof needSchema>;
 type GateRule = v.InferOutput<typeof gateSchema>;
 
 export async function readGates(file: string): Promise<GateRule[]> {
-  const data = await readDataFile(file, (path) => /^(name|id|signed)$/i.test(String(path.at(-1))));
+  const data = await readDataFile(file, (path) => /^(name|id|by|on)$/i.test(String(path.at(-1))));
   try {
     return validate(gatesSchema, data.value).gates;
   } catch (error) {
@@ -54,11 +67,15 @@ export function judgeGates(rules: readonly GateRule[], record: RunRecord): Gate[
   const runs = runsOf(record).filter((run) => run.case === undefined);
   return rules.map(({ name, needs, manual, signed }) => {
     const results = needs.map((need) => evidenceFor(need, runs));
-    const isSigned = !NO_SIGNATURE.test(signed);
     const signOff =
       manual === undefined
         ? []
-        : [{ isMet: isSigned, text: `${manual}: ${isSigned ? `signed off, ${signed}` : 'not signed off'}` }];
+        : [
+            {
+              isMet: !!signed,
+              text: `${manual}: ${signed ? `signed off by ${signed.by} on ${signed.on}` : 'not signed off'}`,
+            },
+          ];
     const evidence = [...results, ...signOff];
     const isPartial = results.length > 0 && results.every(({ isMet }) => isMet);
     return { name, status: evidence.every(({ isMet }) => isMet) ? 'MET' : isPartial ? 'PARTIAL' : 'NOT MET', evidence };

@@ -1,4 +1,5 @@
 // JUnit XML: a suite for each run, and one for the gates.
+import { corpusCell } from './corpus-table.ts';
 import { markup, textLines, type Markup } from './markup.ts';
 import { mutationRow, mutationSummary } from './mutation-table.ts';
 import { decisionOf, detailLines, factsOf } from './outline.ts';
@@ -37,7 +38,7 @@ function suiteOfRun(run: RunRecord): Suite {
 }
 
 function caseOf(result: Result): Case {
-  const { id, title, verdict, durationMs, findings, known, outcome, diff } = result;
+  const { id, title, verdict, durationMs, findings, known, place, sha256, diff } = result;
   const message = known && verdict === 'known' ? `known: ${known}` : (findings[0]?.message ?? verdict);
   return {
     name: [id, title].filter(Boolean).join(' '),
@@ -46,7 +47,7 @@ function caseOf(result: Result): Case {
       verdict === 'pass' ? undefined : { tag: TAGS[verdict], type: verdict, message, lines: detailLines(result, 60) },
     output: [
       ...remarksOn(result),
-      ...(outcome ? [mutationRow(result).join('  ')] : []),
+      ...(place ? [mutationRow(result).join('  ')] : sha256 ? [corpusCell(result)] : []),
       ...(verdict === 'pass' && diff ? diff.split('\n') : []),
     ],
   };

@@ -1,6 +1,7 @@
 // What the documents say of a run, before any markup.
 import type { Finding } from '../../assertions/verdict.ts';
 import { formatDuration } from '../../input/duration.ts';
+import { corpusCell, corpusTable } from './corpus-table.ts';
 import { MUTATION_COLUMNS, mutationRow, mutationSummary } from './mutation-table.ts';
 import { isFinished, isGo, type Result, type RunRecord } from './result.ts';
 import { formatAmount, formatCounts, formatEvent, remarksOn } from './text.ts';
@@ -55,7 +56,7 @@ export function gateTable({ gates = [] }: RunRecord): Table {
 
 /** The tables of one run that have rows. The first has its results. */
 export function tablesOf(run: RunRecord): Table[] {
-  const { command, results } = run;
+  const { results } = run;
   const corroborations = results.flatMap(({ id, corroborations }) =>
     corroborations.map(({ series, pattern, counter, log }) => [
       id,
@@ -75,14 +76,7 @@ export function tablesOf(run: RunRecord): Table[] {
     .filter((result) => result.controls.length > 0)
     .map(({ id, controls }) => [id, controls.map(({ control, times }) => `${control} (${times}×)`).join('; ')]);
   const tables: Table[] = [
-    command === 'mutate'
-      ? {
-          title: 'Mutation table',
-          columns: MUTATION_COLUMNS,
-          rows: results.map(mutationRow),
-          remarks: mutationSummary(run),
-        }
-      : { title: 'Results', columns: ['verdict', 'id', 'title', 'evidence', 'time'], rows: results.map(resultRow) },
+    mainTableOf(run),
     { title: 'Leaks', columns: ['id', 'subject', 'resource', 'at the end', 'growth a cycle'], rows: growth },
     { title: 'Controls', columns: ['id', 'what was seen to happen'], rows: controls },
     {
@@ -92,6 +86,21 @@ export function tablesOf(run: RunRecord): Table[] {
     },
   ];
   return tables.filter(({ rows }) => rows.length > 0);
+}
+
+function mainTableOf(run: RunRecord): Table {
+  const { command, results } = run;
+  if (command === 'mutate')
+    return {
+      title: 'Mutation table',
+      columns: MUTATION_COLUMNS,
+      rows: results.map(mutationRow),
+      remarks: mutationSummary(run),
+    };
+  if (command !== 'corpus')
+    return { title: 'Results', columns: ['verdict', 'id', 'title', 'evidence', 'time'], rows: results.map(resultRow) };
+  const { columns, rows } = corpusTable(results);
+  return { title: 'Corpus', columns, rows: rows.map(({ id, cells }) => [id, ...cells.map(corpusCell)]) };
 }
 
 function resultRow(result: Result): string[] {

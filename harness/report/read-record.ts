@@ -1,5 +1,5 @@
 // Opens the result files under the folders that `soak report` is given.
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { glob } from 'tinyglobby';
 import * as v from 'valibot';
@@ -72,12 +72,15 @@ export interface Source {
 }
 
 /** A folder stands for its own result.json, or else for all those beneath it. */
-export async function readRecords(paths: readonly string[]): Promise<Source[]> {
+export async function readRecords(paths: readonly string[], onUnread: (file: string) => void): Promise<Source[]> {
   const files = await Promise.all(
     paths.map(async (path) => {
       if (statSync(path, { throwIfNoEntry: false })?.isFile()) return [path];
-      if (existsSync(join(path, 'result.json'))) return [join(path, 'result.json')];
       const found = await glob('**/result.json', { cwd: path, dot: true, ignore: ['**/node_modules/**'] });
+      if (found.includes('result.json')) {
+        for (const file of found.filter((each) => each !== 'result.json')) onUnread(join(path, file));
+        return [join(path, 'result.json')];
+      }
       if (found.length === 0) throw new InputError(`there is no result.json in ${path}`);
       return found.sort().map((file) => join(path, file));
     }),

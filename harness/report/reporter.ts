@@ -29,6 +29,7 @@ export async function loadReporter(name: ReporterName, command: string): Promise
     return { start: () => '', result: () => '', end: (await DOCUMENTS[name].load()).render, isDocument: true };
   if (command === 'sweep') return (await import('./pretty-sweep.ts')).prettySweepReporter();
   if (command === 'mutate') return (await import('./pretty-mutate.ts')).prettyMutateReporter();
+  if (command === 'corpus') return (await import('./pretty-corpus.ts')).prettyCorpusReporter();
   return (await import('./pretty.ts')).prettyReporter();
 }
 

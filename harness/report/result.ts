@@ -42,8 +42,8 @@ export interface Result extends Evidence {
   known?: string;
   /** The invariants that a sweep's case broke. */
   broke?: string[];
-  /** A sweep's case as what was done, and where. */
-  grid?: { fault: string; position: string };
+  /** Its place in a table: a sweep's fault and position, or a corpus's artifact and reader. */
+  grid?: { row: string; column: string };
   /** Cases with one cause share this. */
   cause?: string;
   /** Whether it happened again on a fresh subject, if that was tried. */
@@ -52,11 +52,17 @@ export interface Result extends Evidence {
   log?: string[];
   /** A mutant's file and line, outcome, and why it is expected to survive. */
   place?: string;
-  outcome?: Outcome;
+  outcome?: Outcome | 'whole' | 'accepted' | 'rejected' | 'lost' | 'crashed' | 'hung' | 'no control';
   reason?: string;
   /** For each top-level test or scenario, how many checks failed, and the first of them. */
   caughtBy?: { test: string; count: number; checks: string[] }[];
   diff?: string;
+  /** Of a reader and an artifact: its error, the count of each outcome over many places, and what became of the file. */
+  error?: string;
+  outcomes?: Record<string, number>;
+  changedFile?: boolean;
+  /** Of the artifact's bytes. */
+  sha256?: string;
 }
 
 export interface RunHeader {

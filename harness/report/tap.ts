@@ -13,7 +13,10 @@ export function tapReporter(): Reporter {
     result: inPlanOrder(point),
     end(record) {
       const { command, complete, verdict, seed } = record;
-      const remarks = [...(command === 'mutate' ? mutationSummary(record) : []), `${verdict}, seed ${seed}`];
+      const remarks = [
+        ...(command === 'mutate' ? mutationSummary(record) : []),
+        `${record.gates ? decisionOf(record) : verdict}, seed ${seed}`,
+      ];
       return `${gatePoints(record)}${remarks.map((remark) => `# ${visible(remark)}\n`).join('')}${complete ? '' : 'Bail out! interrupted\n'}`;
     },
   };
@@ -49,6 +52,9 @@ function point(result: Result, number: number): string {
     broke: result.broke?.length ? result.broke : undefined,
     place: result.place,
     outcome: result.outcome,
+    outcomes: result.outcomes,
+    error: result.error,
+    changedFile: result.changedFile,
     reason: result.reason,
     caughtBy: result.caughtBy,
     diff: result.diff,

@@ -82,7 +82,7 @@ export class Cycles {
     const isFirstCall = ledger.cycles === 0;
     const { first, concurrency = 1 } = range;
     const { count, untilEpochMs = Infinity } = isFirstCall || !range.untilEpochMs ? range : { count: declared };
-    const leaks = isFirstCall ? await watchLeaks() : undefined;
+    const leaks = await watchLeaks();
     if (untilEpochMs === Infinity) leaks?.expect(count / concurrency);
     const startedAt = realTime.epochMs();
     let ended = 0;

@@ -61,6 +61,7 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     if (settings.cycles !== undefined && ledger.cycles === 0) {
       throw vacuous(`the scenario declares ${settings.cycles} cycles, but never calls run.cycles()`);
     }
+    if (host.requiresLeakVerdict && !leakSettings) ledger.note('--leaks has no effect: it is not watched for leaks');
     if (leakSettings?.isRequired && ledger.cycles === 0) throw vacuous('a verdict on leaks needs run.cycles()');
     if (range.count > 1 && ledger.cycles === 0)
       ledger.note(`${range.untilEpochMs ? '--duration' : '--cycles'} has no effect: it never calls run.cycles()`);

@@ -66,6 +66,8 @@ export class LeakWatch {
   readonly #settings: LeakSettings;
   readonly #subjects: Watched[];
   readonly #random: () => number;
+  /** Of an earlier call of `run.cycles()`. */
+  readonly #earlier: Resources | undefined;
   readonly #startedAt = realTime.now();
   #readings: Reading[] = [];
   #stride = 1;
@@ -79,6 +81,7 @@ export class LeakWatch {
     this.#settings = settings;
     this.#subjects = subjects;
     this.#random = random;
+    this.#earlier = services.ledger.resources;
   }
 
   /** Spaces the samples from the start, where the number of batches is known. Each costs two collections. */
@@ -101,7 +104,7 @@ export class LeakWatch {
   async judge(): Promise<void> {
     const { ledger } = this.#services;
     const [cycles, resources] = [this.#cycles, this.#judged()];
-    ledger.resources = resources;
+    ledger.resources = this.#hasEnough ? resources : (this.#earlier ?? resources);
     if (!this.#hasEnough) {
       const few =
         `${plural(cycles, 'cycle')} and ${plural(this.#readings.length, 'sample')} are too few for a verdict on leaks, ` +

@@ -46,6 +46,7 @@ export async function serve(app: App, options: unknown, services: Services, scop
 
   const onRequest = (request: IncomingMessage | Http2ServerRequest, response: NodeResponse): void => {
     const call = calls.from(request.socket.remotePort);
+    timeline.secrets.learn(request.headers);
     const handling = { name: `${request.method} ${request.url}` };
     if (request.headers['user-agent'] !== SCRAPER) {
       const tell = (text: string): void => timeline.record('subject', text, call?.number);

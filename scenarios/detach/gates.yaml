@@ -1,4 +1,4 @@
-# The gates for turning detach on by default. To sign one off, add "signed: who, when" to it.
+# The gates for turning detach on by default. To sign one off, add "signed: { by: who, on: date }" to it.
 gates:
   - name: 1. Two weeks of serve and admit counts from a deployment
     manual: the counts have been read

@@ -37,6 +37,11 @@ always('a leak is found under warm-up, a sawtooth and a wild sample', between(10
   const trend = judged(seed, (cycle) => each * cycle + warmUp(cycle) + 2000 * (cycle % 70) + wild(cycle))!;
   return trend.isLeak && Math.abs(trend.perCycle / each - 1) < 0.2;
 });
+always(
+  'so is one that starts late',
+  between(1, 1450),
+  (seed, at) => judged(seed, (cycle) => 1e4 * Math.max(0, cycle - at))!.isLeak,
+);
 t.equal(
   judged(1, (cycle) => 1e6 * cycle, 39),
   undefined,

@@ -59,6 +59,7 @@ t.test('a credential is hidden by its name, however it is written', async (t) =>
     "Map { 'authorization' => 'c2VjcmV0', 'next' => 'kept' }",
     "soak sweep --header 'authorization: Token c2VjcmV0' -- kept",
     'got Bearer c2VjcmV0 and kept',
+    '{"name":"cookie","value":"c2VjcmV0"}, kept',
   ];
   for (const form of forms) {
     const hidden = new Secrets().hide(form);
@@ -68,6 +69,13 @@ t.test('a credential is hidden by its name, however it is written', async (t) =>
       hidden,
     );
   }
+});
+
+t.test('a value that was seen in a header is hidden wherever it stands', async (t) => {
+  const secrets = new Secrets();
+  for (const key of ['test-key', 'test-key-longer']) secrets.learn({ 'X-Api-Key': key });
+  secrets.learn({ cookie: 'a=s%3Aencoded.1; b=1', authorization: `Token ${'long'.repeat(99)}` });
+  t.equal(secrets.hide('test-key-longer, s:encoded.1, 1, longlonglong…'), '[hidden], [hidden], 1, [hidden]…');
 });
 
 t.test('shards merge to the same results as one run, or not at all', async (t) => {
@@ -154,8 +162,9 @@ t.test('gates', async (t) => {
     'failed/result.json': run([result('SOAK-7', { verdict: 'fail', clock: 'real' })]),
     'other/result.json': run([result('X', { verdict: 'vacuous' })]),
     'gates.yaml': shipped,
-    'signed.yaml': shipped.replaceAll(/^ +manual: .*/gm, '$&\n    signed: the release team, 2026-01-02'),
-    'unsigned.yaml': shipped.replaceAll(/^ +manual: .*/gm, '$&\n    signed: not yet'),
+    'signed.yaml': shipped.replaceAll(/^ +manual: .*/gm, '$&\n    signed: { by: the release team, on: 2026-01-02 }'),
+    'unsigned.yaml': shipped.replaceAll(/^ +manual: .*/gm, '$&\n    signed: false'),
+    'vague.yaml': shipped.replaceAll(/^ +manual: .*/gm, '$&\n    signed: not yet'),
     'empty.yaml': 'gates:\n  - name: nothing\n',
   });
   const judged = async (gates: string, ...folders: string[]) => {
@@ -175,6 +184,10 @@ t.test('gates', async (t) => {
   t.match(await soak(folder, ['report', 'real', '--gates', 'empty.yaml']), {
     code: 2,
     stderr: /empty.yaml:2:\d+: .*met by nothing/,
+  });
+  t.match(await soak(folder, ['report', 'real', '--gates', 'vague.yaml']), {
+    code: 2,
+    stderr: /vague.yaml:5:5: signed: expected/,
   });
   const { stdout } = await soak(folder, ['report', ...all, '--gates', 'gates.yaml', '--reporter', 'junit']);
   t.match(parseXml(stdout).tags[0].attributes, { tests: '23', failures: '4' });

@@ -112,11 +112,11 @@ export class SweepTasks {
 function gridPlaceOf(sweepCase: SweepCase): Result['grid'] {
   const position = 'position' in sweepCase ? sweepCase.position.name : 'upload';
   return {
-    fault: sweepCase.id
+    row: sweepCase.id
       .split('/')
       .filter((part) => part !== position)
       .join('/'),
-    position,
+    column: position,
   };
 }
 

@@ -12,10 +12,10 @@ import {
   type Table,
 } from '../outline.ts';
 import { isGo, runsOf, type Result, type RunRecord } from '../result.ts';
+import { gridOf } from './grid.ts';
 import { lanesOf } from './lanes.ts';
 import { plotsOf } from './plots.ts';
 import { STYLE } from './style.ts';
-import { sweepGrid } from './sweep-grid.ts';
 
 /** The columns whose words get a colour. */
 const STATE_COLUMNS = ['verdict', 'status', 'outcome'];
@@ -47,7 +47,7 @@ function writeRun(run: RunRecord, number: number): Markup {
     return index === -1 ? undefined : `run-${number}-${index}`;
   };
   const [first, ...rest] = tablesOf(run);
-  const grid = sweepGrid(run.results, anchorOf);
+  const grid = gridOf(run, anchorOf);
   const folded = (table: Table): Markup =>
     markup`<details><summary>${table.title}</summary>${writeTable(table)}</details>\n`;
   return markup`<section>

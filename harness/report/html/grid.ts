@@ -1,30 +1,35 @@
-// A sweep as a grid: what was done, by where in the answer.
+// A sweep as a grid of fault by position, or a corpus as one of artifact by reader.
+import { corpusCell } from '../corpus-table.ts';
 import { markup, type Markup } from '../markup.ts';
 import { stateOf } from '../outline.ts';
-import type { Result } from '../result.ts';
+import type { Result, RunRecord } from '../result.ts';
 
-export function sweepGrid(
-  results: readonly Result[],
+export function gridOf(
+  { command, results }: RunRecord,
   anchorOf: (result: Result) => string | undefined,
 ): Markup | undefined {
   const rows = new Map<string, Map<string, Result>>();
   for (const result of results) {
     if (result.grid)
       rows.set(
-        result.grid.fault,
-        (rows.get(result.grid.fault) ?? new Map<string, Result>()).set(result.grid.position, result),
+        result.grid.row,
+        (rows.get(result.grid.row) ?? new Map<string, Result>()).set(result.grid.column, result),
       );
   }
   if (rows.size === 0) return undefined;
-  const positions = [...new Set([...rows.values()].flatMap((row) => [...row.keys()]))].sort(
-    (a, b) => rankOf(a) - rankOf(b),
+  const isCorpus = command === 'corpus';
+  const positions = [...new Set([...rows.values()].flatMap((row) => [...row.keys()]))].sort((a, b) =>
+    isCorpus ? 0 : rankOf(a) - rankOf(b),
   );
   const cell = (result: Result | undefined): Markup => {
     if (!result) return markup`<td></td>`;
-    const [text, anchor] = [result.broke?.join(', ') || stateOf(result), anchorOf(result)];
+    const [text, anchor] = [
+      isCorpus ? corpusCell(result) : result.broke?.join(', ') || stateOf(result),
+      anchorOf(result),
+    ];
     return markup`<td class="badge ${result.verdict}" title="${result.title}">${anchor ? markup`<a href="#${anchor}">${text}</a>` : text}</td>`;
   };
-  return markup`<table class="grid"><tr><th>fault</th>${positions.map((name) => markup`<th>${name}</th>`)}</tr>
+  return markup`<table class="grid"><tr><th>${isCorpus ? 'artifact' : 'fault'}</th>${positions.map((name) => markup`<th>${name}</th>`)}</tr>
 ${[...rows].map(([fault, row]) => markup`<tr><th>${fault}</th>${positions.map((name) => cell(row.get(name)))}</tr>\n`)}</table>`;
 }
 

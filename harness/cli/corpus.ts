@@ -1,0 +1,121 @@
+import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative, resolve } from 'node:path';
+import * as v from 'valibot';
+import { readDataFile } from '../../input/data-file.ts';
+import { durationMs } from '../../input/duration.ts';
+import { InputError, messageOf, type InputPath } from '../../input/input-error.ts';
+import { buildArtifact, pickName, type Artifact } from '../corpus/artifacts.ts';
+import { checkCatalog, TEXT_KEYS } from '../corpus/catalog.ts';
+import { findPrivateLogs, privateTasks } from '../corpus/private-logs.ts';
+import { Readers } from '../corpus/readers.ts';
+import { artifactTask } from '../corpus/tasks.ts';
+import { caseNamed } from '../explore/choices.ts';
+import { formatCommand } from '../report/text.ts';
+import { removeIfKilled } from '../run/kill.ts';
+import { defineCommand, flagsToReplay } from './flags.ts';
+import { selectionFlags } from './selection.ts';
+import { runForVerdict, verdictFlags } from './verdicts.ts';
+
+export default defineCommand({
+  usage: 'soak corpus CATALOG [flags]',
+  about: 'Corrupts healthy logs in each way that the catalog lists, and judges what each reader does with them.',
+  example: 'soak corpus catalog.yaml --reader released --candidate fixed',
+  flags: {
+    reader: {
+      takes: 'NAME',
+      help: "a reader to judge; may be repeated. By default, the catalog's",
+      schema: v.optional(v.array(v.string())),
+      repeats: true,
+    },
+    candidate: {
+      takes: 'NAME',
+      help: 'one more reader, which may do what is expected or what is wanted',
+      schema: v.optional(v.string()),
+    },
+    private: {
+      takes: 'DIR',
+      help: 'judge these real logs too; nothing of them is printed',
+      schema: v.optional(v.string()),
+    },
+    deadline: {
+      takes: '10s',
+      help: 'how long a reader may take over one log',
+      schema: v.optional(v.pipe(durationMs, v.minValue(1, 'must be more than 0')), '10s'),
+    },
+    'node-arg': { ...selectionFlags['node-arg'], help: "pass an argument to the readers' Node; may be repeated" },
+    ...verdictFlags,
+  },
+  async run(positionals, flags, signal, typed) {
+    const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'soak-')));
+    const callOff = removeIfKilled(scratch);
+    let readers: Readers | undefined;
+    signal.addEventListener('abort', () => readers?.close());
+    try {
+      return await runForVerdict({ command: 'corpus', flags, typed, positionals, signal }, async (record) => {
+        const [file, extra] = positionals;
+        if (file === undefined || extra !== undefined)
+          throw new InputError('name one catalog, as in: soak corpus catalog.yaml');
+        const data = await readDataFile(file, (path) =>
+          TEXT_KEYS.test(String(path.findLast((key) => typeof key === 'string'))),
+        );
+        const located = async <T>(path: InputPath, work: () => T): Promise<Awaited<T>> => {
+          try {
+            return await work();
+          } catch (error) {
+            throw data.locate(
+              new InputError(error instanceof InputError ? error.reason : messageOf(error), [
+                ...path,
+                ...((error as InputError).path ?? []),
+              ]),
+            );
+          }
+        };
+        const catalog = await located([], () => checkCatalog(data.value));
+        Object.assign(record, { input: relative('.', file), plan: JSON.stringify(catalog) });
+
+        const module = resolve(dirname(file), catalog.format);
+        const pool = (readers = new Readers({ module, scratch, nodeArgs: flags['node-arg'] }, flags.deadline));
+        const format = pool.start();
+        const facts = await located(['format'], () => {
+          if (!existsSync(module)) throw new InputError(`there is no file ${catalog.format}`);
+          return format.ask('describe', []);
+        });
+        const artifacts: Artifact[] = [];
+        for (const [index, entry] of catalog.cases.entries())
+          artifacts.push(await located(['cases', index], () => buildArtifact(entry, format, facts, dirname(file))));
+        format.kill();
+
+        const named = (name: string): string => pickName('reader', name, facts.readers);
+        const candidate = flags.candidate === undefined ? [] : [named(flags.candidate)];
+        const listed =
+          flags.reader?.map(named) ?? (await located(['readers'], () => catalog.readers?.map(named))) ?? facts.readers;
+        const replayOf = (id: string): string =>
+          formatCommand(['soak', 'corpus', file, ...flagsToReplay(typed), '--case', id]);
+        const columns = [...new Set(listed.filter((name) => !candidate.includes(name))), ...candidate].map(
+          (reader) => ({
+            readers: pool,
+            reader,
+            isCandidate: candidate.includes(reader),
+            replayOf,
+          }),
+        );
+        if (columns.length === 0) throw new InputError(`${catalog.format} has no reader`);
+        const privateLogs =
+          flags.private === undefined ? [] : await findPrivateLogs(flags.private, Object.values(facts.paths));
+        const rows = [
+          ...artifacts.map((artifact) => ({
+            id: artifact.entry.id,
+            tasks: columns.map((column) => artifactTask(artifact, column)),
+          })),
+          ...privateLogs.map((log) => ({ id: log.id, tasks: privateTasks(log, columns) })),
+        ];
+        return (flags.case === undefined ? rows : [caseNamed(flags.case, rows)]).flatMap(({ tasks }) => tasks);
+      });
+    } finally {
+      readers?.close();
+      rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+      callOff();
+    }
+  },
+});

@@ -1,0 +1,101 @@
+// One task for each reader and artifact.
+import { createHash } from 'node:crypto';
+import { findingOf } from '../../assertions/verdict.ts';
+import { plural } from '../../logs/timeline.ts';
+import { NO_EVIDENCE, NOT_FINISHED, type Result } from '../report/result.ts';
+import type { Task } from '../run/pool.ts';
+import type { Artifact } from './artifacts.ts';
+import type { ReadOutcome } from './catalog.ts';
+import { flawOf, outcomeOf, verdictOn, type Seen } from './judge.ts';
+import type { Readers } from './readers.ts';
+
+export type Judged = Pick<Result, 'verdict' | 'findings'> & Partial<Result>;
+
+export interface Column {
+  readers: Readers;
+  reader: string;
+  isCandidate: boolean;
+  replayOf: (id: string) => string;
+}
+
+export function taskOf(
+  row: string,
+  title: string | undefined,
+  { reader, replayOf }: Column,
+  judge: (signal: AbortSignal) => Promise<Judged>,
+): Task {
+  const common = {
+    id: `${reader}/${row}`,
+    title,
+    grid: { row, column: reader },
+    replay: replayOf(row),
+    ...NO_EVIDENCE,
+  };
+  const unstarted: Result = { ...common, verdict: 'error', durationMs: 0, findings: [NOT_FINISHED] };
+  return {
+    unstarted,
+    async run(signal) {
+      const startedAt = performance.now();
+      const judged = await judge(signal).catch((error: unknown): Judged => ({
+        verdict: 'error',
+        findings: [findingOf(error, 'error')],
+      }));
+      return signal.aborted
+        ? unstarted
+        : { ...common, durationMs: Math.ceil(performance.now() - startedAt), ...judged };
+    },
+  };
+}
+
+export function artifactTask(artifact: Artifact, column: Column): Task {
+  const { entry, path, neighbour, variants } = artifact;
+  const { readers, reader, isCandidate } = column;
+  const { link, frames, rows } = entry.report ?? {};
+  const title =
+    link &&
+    [link, frames !== undefined && plural(frames, 'frame'), rows !== undefined && plural(rows, 'row')]
+      .filter(Boolean)
+      .join(', ');
+  return taskOf(entry.id, title, column, async (signal): Promise<Judged> => {
+    if (entry.shape !== 'healthy' && variants[0]?.bytes().equals(neighbour))
+      return {
+        verdict: 'vacuous',
+        findings: [{ verdict: 'vacuous', message: "the injection changed nothing: the bytes are the healthy log's" }],
+      };
+    const control = await readers.read(reader, { path, bytes: neighbour });
+    const actual = flawOf(control, artifact);
+    if (actual) {
+      const message = `the healthy ${entry.shape === 'healthy' ? 'log' : 'neighbour'} does not load whole`;
+      return {
+        verdict: 'fail',
+        outcome: 'no control',
+        findings: [{ verdict: 'fail', message, expected: 'whole', actual }],
+      };
+    }
+
+    const digest = createHash('sha256');
+    const all: Seen[] = [];
+    for (const variant of variants) {
+      if (signal.aborted) break;
+      const bytes = variant.bytes();
+      const reading = await readers.read(reader, { path, bytes });
+      digest.update(bytes);
+      all.push({
+        outcome: outcomeOf(reading, artifact),
+        error: reading.error,
+        changedFile: reading.file !== 'same',
+        place: variant.place,
+      });
+    }
+    const outcomes: Partial<Record<ReadOutcome, number>> = {};
+    for (const { outcome } of all) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
+    return {
+      ...verdictOn(entry, all, isCandidate),
+      ...(entry.at === 'all' ? { outcomes, cases: all.length } : { outcome: all[0]?.outcome, error: all[0]?.error }),
+      changedFile: all.some(({ changedFile }) => changedFile),
+      sha256: digest.digest('hex'),
+      checks: 1 + all.length,
+      controls: [{ control: 'the healthy log loads whole', times: 1 }],
+    };
+  });
+}
