@@ -74,7 +74,8 @@ export class LeakWatch {
   #cycles = 0;
   #turns = 0;
   #dueAt = 0;
-  #details: Map<string, { cycle: number; counts: Counts }> | undefined;
+  /** As text, since thousands of keys would show up in the second count. */
+  #details: Map<string, { cycle: number; json: string }> | undefined;
 
   constructor(services: Services, settings: LeakSettings, subjects: Watched[], random: () => number) {
     this.#services = services;
@@ -98,7 +99,7 @@ export class LeakWatch {
     if (done < LAST_STRETCH || this.#details || !this.#hasEnough) return;
     this.#details = new Map();
     for (const { key, ask } of this.#leaksIn(this.#judged()))
-      if (!this.#details.has(key)) this.#details.set(key, { cycle, counts: await ask() });
+      if (!this.#details.has(key)) this.#details.set(key, { cycle, json: JSON.stringify(await ask()) });
   }
 
   async judge(): Promise<void> {
@@ -116,7 +117,9 @@ export class LeakWatch {
     const grown = new Map<string, string[]>();
     for (const { key, ask } of leaks) {
       const before = this.#details?.get(key);
-      if (before && !grown.has(key)) grown.set(key, describeGrowth(before.counts, await ask(), cycles - before.cycle));
+      if (!before || grown.has(key)) continue;
+      const later = await ask();
+      grown.set(key, describeGrowth(JSON.parse(before.json) as Counts, later, cycles - before.cycle));
     }
     for (const { series, key } of leaks) {
       const { subject, name, unit, perCycle = 0, values } = series;

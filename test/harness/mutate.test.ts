@@ -15,7 +15,6 @@ export const unused = 1;
 const NODE_TESTS = `import assert from 'node:assert';
 import { describe, it, test } from 'node:test';
 const lib = () => import('./lib.mjs');
-setInterval(() => {}, 1000);
 test('add', async (t) => {
   process.stdout.write('not ok 1 - é\\nBail out!\\n# pass 99');
   process.stdout.write(Buffer.from([0xff, 0x0f, 200]));
@@ -69,7 +68,9 @@ t.jobs = 2;
 
 t.test('every outcome, with node:test', async (t) => {
   const spins = mutant('spins', 'a + b', '{ for (;;); }');
-  const folder = projectOf(t, withTests([...OUTCOMES.map(([each]) => each), spins], { expectBaselinePass: 7 }));
+  const folder = projectOf(t, withTests([...OUTCOMES.map(([each]) => each), spins], { expectBaselinePass: 7 }), {
+    'lib.test.mjs': `${NODE_TESTS}setInterval(() => {}, 1000);`,
+  });
   const before = stateOf(folder);
   const run = await mutate(folder, '--keep-going', '--timeout', '4s');
   t.same(outcomes(run), [...OUTCOMES.map(([, outcome]) => outcome), 'timeout']);

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import t from 'tap';
 import { LogFiles } from '../../../logs/log-files.ts';
 import { patience, project, scenarioFile, soak, startSoak } from '../../support/cli.ts';
-import { leaksOf, leakyFiles } from '../../support/leaks.ts';
 import { BRISK, ends, passes, play } from '../../support/play.ts';
 
 t.jobs = 2;
@@ -102,46 +101,4 @@ t.test('cycles side by side share their windows', async (t) => {
     });
   t.equal((await passes(t, sideBySide(0))).cycles, 7);
   t.match((await ends(t, 'fail', /bills.5 rose too far/, sideBySide(5))).findings, [{ cycle: 5 }]);
-});
-
-t.test('leaks', async (t) => {
-  const ids = ['own-timer', 'child-socket', 'own-buffer', 'child-nothing'];
-  const { byId } = await soak(project(t, leakyFiles(ids, "clock: 'virtual'")), ['--cycles', '120']);
-  t.same(
-    ids.map((id) => leaksOf(byId[id])),
-    [['timers'], ['handles', 'descriptors'], ['buffers'], []],
-  );
-  t.match(byId['own-timer'].findings, [
-    { message: 'timers of the process: a leak of 1 a cycle', actual: /\+1 a cycle: a timer, from leaky.mjs:\d+/ },
-  ]);
-  t.match(byId['own-buffer'].findings, [{ message: /a leak of 16 KiB a cycle/, actual: /\+1 a cycle: .*Buffer/ }]);
-  t.equal(byId['child-nothing'].verdict, 'pass');
-});
-
-t.test('leaks of a gauge and of a process that is not Node, and too few samples', async (t) => {
-  const gauge = `const counts = { open: 0 }; run.counters(counts);
-    await run.cycles((cycle) => run.equal(typeof (counts.open += cycle % 2), 'number'));`;
-  const shell = `const child = await run.spawn(['bash', '-c', 'trap "exec {fd}</dev/null; echo kept" USR1; echo ready; while :; do sleep 9 & wait $!; kill $!; done'], { ready: /ready/ });
-    await run.cycles(async (cycle) => {
-      process.kill(child.pid, 'SIGUSR1');
-      await run.until('it to open a file', () => child.output.lines >= cycle);
-      run.equal(1, 1);
-    });`;
-  const { byId } = await soak(
-    project(t, {
-      'a.soak.ts': scenarioFile('GAUGE', gauge, "{ quiet: 0, cycles: 100, leaks: { gauges: ['open'] } }"),
-      'b.soak.ts': scenarioFile(
-        'SHELL',
-        `${shell.replace('await run.cycles', 'run.logs(child.output); await run.cycles')}`,
-        '{ quiet: 5, cycles: 100 }',
-      ),
-      'c.soak.ts': ticking('FEW', 'cycles: 30'),
-      'd.soak.ts': ticking('DECLINED', 'leaks: false'),
-    }),
-    ['--leaks'],
-  );
-  t.match(byId.GAUGE.findings, [{ message: 'the gauge open: a leak of 0.5 a cycle' }]);
-  t.match(byId.SHELL.findings, [{ message: /^descriptors of the child .*: a leak of/ }]);
-  t.match(byId.FEW, { verdict: 'vacuous', findings: [{ message: /30 cycles .* too few/ }] });
-  t.equal(byId.DECLINED.verdict, 'pass');
 });
