@@ -1,3 +1,4 @@
+export { runScenario, startRun } from './run/in-test.ts';
 export { scenario } from './run/scenario.ts';
 export { toListener } from './subject/listener.ts';
 
@@ -7,7 +8,8 @@ export type { AdapterScript, Route, Script, Step, UpstreamCall } from '../upstre
 export type { Call, CallOptions, CallRequest, Reply } from './client/call.ts';
 export type { CorpusFormat, LogEvent } from './corpus/format.ts';
 export type { Order } from './explore/race/race.ts';
+export type { TestRun } from './run/in-test.ts';
 export type { Run, Upstream } from './run/run.ts';
 export type { Scenario, ScenarioOptions } from './run/scenario.ts';
-export type { ChildSubject } from './subject/spawned.ts';
 export type { Subject } from './subject/served.ts';
+export type { ChildSubject } from './subject/spawned.ts';

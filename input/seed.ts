@@ -5,3 +5,7 @@ export function seededRandom(seed: number, name: string): () => number {
   let draws = 0;
   return () => createHash('sha256').update(`${seed}/${name}/${draws++}`).digest().readUIntBE(0, 6) / 2 ** 48;
 }
+
+export function newSeed(): number {
+  return Math.floor(Math.random() * 1_000_000);
+}

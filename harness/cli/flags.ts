@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import * as v from 'valibot';
 import { InputError } from '../../input/input-error.ts';
 import { unknownName } from '../../input/nearest.ts';
+import { newSeed } from '../../input/seed.ts';
 import { validate, wholeNumber, type Schema } from '../../input/validate.ts';
 
 export interface Flag<Value> {
@@ -40,7 +41,7 @@ export function toggle(help: string): Flag<boolean> {
 export const seedFlag: Flag<number> = {
   takes: 'N',
   help: 'the source of all randomness; by default a new one',
-  schema: v.optional(wholeNumber(0), () => Math.floor(Math.random() * 1_000_000)),
+  schema: v.optional(wholeNumber(0), newSeed),
 };
 
 export async function runCommand(command: Command, args: string[], signal: AbortSignal): Promise<number> {

@@ -15,6 +15,7 @@ const COMMANDS = new Map<string, () => Promise<{ default: Command }>>([
   ['mutate', () => import('./mutate.ts')],
   ['corpus', () => import('./corpus.ts')],
   ['report', () => import('./report.ts')],
+  ['init', () => import('./init.ts')],
   ['list', () => import('./list.ts')],
 ]);
 
@@ -36,12 +37,20 @@ process.on('SIGTERM', () => interrupt(143));
 // A reader that has seen enough, as `head` does, changes neither the run nor its exit code.
 process.stdout.on('error', () => {});
 
+function printVersion(): number {
+  console.log((module.createRequire(import.meta.url)('soak-harness/package.json') as { version: string }).version);
+  return 0;
+}
+
 const [{ runCommand }, { visible }] = await Promise.all([import('./flags.ts'), import('../report/text.ts')]);
 try {
-  const [first = '', ...rest] = process.argv.slice(2);
+  const typed = process.argv.slice(2);
+  const words = typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
+  const [first = '', ...rest] = words;
   const load = COMMANDS.get(first) ?? (() => import('./run.ts'));
-  const args = COMMANDS.has(first) ? rest : process.argv.slice(2);
-  const code = await runCommand((await load()).default, args, interruption.signal);
+  const args = COMMANDS.has(first) ? rest : words;
+  const code =
+    first === '--version' ? printVersion() : await runCommand((await load()).default, args, interruption.signal);
   process.exitCode = interruptedCode ?? code;
 } catch (error) {
   console.error(

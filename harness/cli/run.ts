@@ -43,7 +43,7 @@ export default defineCommand({
   about:
     'Runs scenarios, each in a process of its own. With none named, it runs every *.soak.ts under this folder.\n' +
     'It exits 0 for pass and known, 1 for fail, and 2 for vacuous and error.\n' +
-    'Other commands: soak list, soak serve, soak sweep, soak mutate, soak corpus, soak report.',
+    'Other commands, each with its own --help: init, list, serve, sweep, mutate, corpus, report.',
   example: 'soak --bundled SOAK-4 --cycles 20',
   flags: runFlags,
   async run(selectors, flags, signal, typed) {

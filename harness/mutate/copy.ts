@@ -2,11 +2,10 @@
 import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { chmodSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
+import { withoutOuterRun } from '../subject/environment.ts';
 import type { Entry, TreePlan } from './tree-plan.ts';
 
 const SCRIPT_FILE = /\.[cm]?[jt]sx?$/;
-/** They would tell the tests that they are part of the run that started this command. */
-const OUTER_RUN = /^(NODE_TEST_|NODE_COMPILE_CACHE$|TAP$|TAP_(CHILD|JOB|CWD)|_TAPJS_)/;
 
 export class Copy {
   readonly root: string;
@@ -28,7 +27,7 @@ export class Copy {
 
   /** This process's environment, with paths into the root leading into the copy. */
   get env(): NodeJS.ProcessEnv {
-    const inherited = Object.entries(process.env).filter(([name]) => !OUTER_RUN.test(name));
+    const inherited = Object.entries(withoutOuterRun(process.env));
     const moved = Object.fromEntries(inherited.map(([name, value = '']) => [name, this.moveInto(value)]));
     return { ...moved, PWD: this.root, TMPDIR: join(this.#folder, 'tmp') };
   }

@@ -60,8 +60,9 @@ export function describeFailure(
   shownEvents = SHOWN_EVENTS,
 ): string[] {
   const events = timeline.slice(-shownEvents).map((event) => paint('dim', `  ${formatEvent(event)}`));
-  // In this project's checkout, and in one that copies its script, the command is not on the PATH.
-  const command = process.env.npm_lifecycle_event === 'soak' ? replay.replace(/^soak/, 'npm run soak --') : replay;
+  // If npm started it, the command is not on the user's PATH.
+  const { npm_lifecycle_event: script } = process.env;
+  const command = replay.replace(/^soak/, script === 'soak' ? 'npm run soak --' : script ? 'npx soak' : 'soak');
   return [
     '',
     `${paint(COLOURS[verdict], verdict)}  ${paint('bold', visible(id))}  ${visible(title ?? '')}`.trimEnd(),

@@ -39,10 +39,10 @@ function readerOf(source: unknown, waiter: Waiter): Reader {
 }
 
 /** The console and a child's output are watched from the start, so naming one only makes its lines count. */
-export function attachLogs(given: unknown, options: unknown, log: Log, consoleSource: LogSource, scope: Scope): void {
+export function attachLogs(given: unknown, options: unknown, log: Log, scope: Scope): void {
   const settings = validate(logsOptions, options ?? {}, 'run.logs');
   log.drain();
-  const watched = given === 'console' ? consoleSource : log.sources.find((each) => each === given);
+  const watched = log.sources.find((each) => each === given);
   const source = watched ?? open(given, log);
   const { lines, counted, background } = source;
   Object.assign(source, settings, { counted: true });

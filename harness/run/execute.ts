@@ -17,11 +17,11 @@ import type { LeakSettings, Scenario, Settings } from './scenario.ts';
 import type { Services } from './services.ts';
 
 export async function execute(scenario: Scenario, settings: Settings, host: Host): Promise<Evidence> {
-  const { timeline, ledger, range, onlyCase } = host;
+  const { timeline, ledger, range, onlyCase, ownProcess } = host;
   const waiter = new Waiter(settings.deadline);
   const log = new Log(timeline);
   const referee = new Referee({ ledger, log, timeline, waiter, quietMs: settings.quiet });
-  const clock = new ScenarioClock(host.virtualClock, timeline, waiter);
+  const clock = new ScenarioClock(ownProcess?.virtualClock, timeline, waiter);
   const leakSettings = leakSettingsOf(settings, host);
   let calls = 0;
   const services: Services = {
@@ -37,16 +37,18 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
     hasOwnSubject: false,
     nextCallNumber: () => ++calls,
   };
-  const network = new Network(host.guardPolicy, ledger, timeline);
-  const consoleSource = log.attach('the console', consoleFeed(host.outputFile));
-  const warnings = log.attach("Node's warnings", warningFeed);
+  const network = ownProcess && new Network(ownProcess.guardPolicy, ledger, timeline);
+  const consoleSource = ownProcess && log.attach('the console', consoleFeed(ownProcess.outputFile));
+  const warnings = ownProcess && log.attach("Node's warnings", warningFeed);
   const judgeSideEffects = (): void => {
-    network.judge();
+    network?.judge();
     referee.judgeLog();
   };
   const earlier = isRaceCase(onlyCase) ? 'all' : (host.journal?.reached ?? []);
   const watchLeaks = async (): Promise<LeakWatch | undefined> =>
-    leakSettings && (await import('./leak-watch.ts')).watchLeaks(services, leakSettings, host);
+    leakSettings &&
+    ownProcess &&
+    (await import('./leak-watch.ts')).watchLeaks(services, leakSettings, ownProcess.openHandles, host.seed);
   const cycles = new Cycles(services, { range, declared: settings.cycles ?? 1, earlier, judgeSideEffects, watchLeaks });
   const freshProcess = settings.fresh === 'process';
   const run = createRun({ host, id: scenario.id, freshProcess, services, cycles, network, consoleSource });
@@ -69,7 +71,8 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
       throw new InputError(
         `--case does not apply: the scenario has no ${isRaceCase(onlyCase) ? `race named "${onlyCase.split('@')[0]}"` : 'sweep'}`,
       );
-    if (ledger.checks === 0) throw vacuous('the scenario made no check');
+    // Another runner has assertions of its own.
+    if (ledger.checks === 0 && ownProcess) throw vacuous('the scenario made no check');
   };
   try {
     const what = (): string => (ledger.cycle === undefined ? 'the scenario to move on' : 'the cycle to end');
@@ -81,12 +84,12 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
 
   judgeSideEffects();
   if (ledger.findings.length > 0) ledger.seal();
-  host.onJudged();
+  await host.onJudged();
   waiter.abandon();
   await cycles.close();
-  network.close();
-  consoleSource.close();
-  warnings.close();
+  network?.close();
+  consoleSource?.close();
+  warnings?.close();
   return timeline.secrets.hideIn({
     checks: ledger.checks,
     resources: ledger.resources,

@@ -14,7 +14,6 @@ export interface Host {
   range: CycleRange;
   /** Set by --leaks. */
   requiresLeakVerdict?: boolean;
-  openHandles(): OpenHandles;
   /** The one case that --case names. */
   onlyCase?: string;
   /** The race that an earlier process left unfinished. */
@@ -23,10 +22,17 @@ export interface Host {
   timeline: Timeline;
   ledger: Ledger;
   loader: Loader;
+  /** Absent inside another runner's test. */
+  ownProcess?: OwnProcess;
+  /** Called once the subject has been judged. It is torn down when this resolves. */
+  onJudged(): Promise<void> | void;
+}
+
+/** What a scenario has only in a process of its own. */
+export interface OwnProcess {
   guardPolicy: GuardPolicy;
   virtualClock: VirtualClock | undefined;
-  /** The file that this process's output goes to. */
+  openHandles: OpenHandles;
+  /** The file that its output goes to. */
   outputFile: string;
-  /** Called once the subject has been judged, before it is torn down. */
-  onJudged(): void;
 }

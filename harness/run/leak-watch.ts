@@ -9,7 +9,7 @@ import { plural } from '../../logs/timeline.ts';
 import { formatAmount } from '../report/text.ts';
 import { Census, type Counts, type Question } from '../subject/census.ts';
 import { usageOf } from '../subject/proc.ts';
-import type { Host } from './host.ts';
+import type { OpenHandles } from './open-handles.ts';
 import type { LeakSettings, Resource } from './scenario.ts';
 import type { Services } from './services.ts';
 
@@ -53,12 +53,12 @@ interface Reading {
 const GAUGES = 'gauge';
 
 /** This process is left out only where all the subjects are long-lived children. */
-export function watchLeaks(services: Services, settings: LeakSettings, host: Host): LeakWatch {
+export function watchLeaks(services: Services, settings: LeakSettings, handles: OpenHandles, seed: number): LeakWatch {
   const { watched = [], hasOwnSubject } = services;
-  const census = new Census(host.openHandles());
+  const census = new Census(handles);
   const own: Watched = { name: 'the process', folders: () => ['/proc/self'], ask: (question) => census.ask(question) };
   const subjects = hasOwnSubject || watched.length === 0 ? [own, ...watched] : watched;
-  return new LeakWatch(services, settings, subjects, seededRandom(host.seed, 'leaks'));
+  return new LeakWatch(services, settings, subjects, seededRandom(seed, 'leaks'));
 }
 
 export class LeakWatch {

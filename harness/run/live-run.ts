@@ -27,8 +27,8 @@ export interface RunParts {
   freshProcess: boolean;
   services: Services;
   cycles: Cycles;
-  network: Network;
-  consoleSource: LogSource;
+  network: Network | undefined;
+  consoleSource: LogSource | undefined;
 }
 
 export function createRun({ host, id, freshProcess, services, cycles, network, consoleSource }: RunParts): Run {
@@ -71,9 +71,14 @@ export function createRun({ host, id, freshProcess, services, cycles, network, c
     trust: (upstream) => ledger.attempt(() => cycles.scope.defer(trust(upstream?.ca))),
     mapHost: (host, upstream) =>
       ledger.attempt(() =>
-        cycles.scope.defer(network.map(host, validate(v.number(), upstream?.port, 'run.mapHost: the port'))),
+        cycles.scope.defer(
+          inOwnProcess(network, 'run.mapHost()').map(
+            host,
+            validate(v.number(), upstream?.port, 'run.mapHost: the port'),
+          ),
+        ),
       ),
-    allowRefusal: (host) => ledger.attempt(() => network.allowRefusal(host)),
+    allowRefusal: (host) => ledger.attempt(() => inOwnProcess(network, 'run.allowRefusal()').allowRefusal(host)),
     import: <Module>(subject: Importable<Module>, options?: object) =>
       ledger.track(async () => {
         services.hasOwnSubject = true;
@@ -85,7 +90,15 @@ export function createRun({ host, id, freshProcess, services, cycles, network, c
       ledger.attempt(() => cycles.scope.defer(validate(callback<() => unknown>(), cleanUp, 'run.defer'))),
 
     counters: (source, options) => ledger.attempt(() => attachCounters(source, options, services, cycles.scope)),
-    logs: (source, options) => ledger.attempt(() => attachLogs(source, options, log, consoleSource, cycles.scope)),
+    logs: (source, options) =>
+      ledger.attempt(() =>
+        attachLogs(
+          source === 'console' ? inOwnProcess(consoleSource, "run.logs('console')") : source,
+          options,
+          log,
+          cycles.scope,
+        ),
+      ),
     allowLog: (pattern) =>
       ledger.attempt(() => {
         if (!isLogPattern(pattern))
@@ -101,9 +114,9 @@ export function createRun({ host, id, freshProcess, services, cycles, network, c
     sweep: (options) =>
       cycles.follow(
         ledger.watch(async () => {
-          if (isRaceCase(onlyCase) || journal) return 0;
+          if (isRaceCase(onlyCase) || journal) return;
           const { sweepInScenario } = await import('../explore/sweep/in-scenario.ts');
-          return sweepInScenario(options, { services, cycles, only: onlyCase, startUpstream });
+          await sweepInScenario(options, { services, cycles, only: onlyCase, startUpstream });
         }),
       ),
     race: (name, body, options) => cycles.follow(ledger.watch(() => races.run(name, body, options))),
@@ -115,4 +128,9 @@ export function createRun({ host, id, freshProcess, services, cycles, network, c
     until: (description, condition) =>
       ledger.track(() => waiter.until(description, validate(callback<() => unknown>(), condition, 'run.until'))),
   };
+}
+
+function inOwnProcess<Part>(part: Part | undefined, what: string): Part {
+  if (!part) throw new InputError(`${what} needs a process of its own; put it in a scenario, and use runScenario()`);
+  return part;
 }

@@ -1,12 +1,11 @@
 // Loads users' files, TypeScript or not, ESM or CommonJS, with `soak-harness` meaning the harness that is running.
 import { readFileSync } from 'node:fs';
 import { extname } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { createJiti } from 'jiti';
 import { findingOf, FindingError } from '../../assertions/verdict.ts';
 import { messageOf } from '../../input/input-error.ts';
 import { withText } from '../../logs/call-site.ts';
-import * as harness from '../index.ts';
 import { scenarioIn, type Scenario } from './scenario.ts';
 
 const ENTRY = fileURLToPath(new URL(`../index${extname(import.meta.url)}`, import.meta.url));
@@ -19,10 +18,14 @@ export interface Loader {
 
 export function loaderFor(file: string): Loader {
   const jiti = createJiti(file, { alias: { 'soak-harness': ENTRY } });
-  jiti.cache[ENTRY] ??= { exports: harness, loaded: true } as (typeof jiti.cache)[string];
+  const ready = import(pathToFileURL(ENTRY).href).then((exports: unknown) => {
+    jiti.cache[ENTRY] ??= { exports, loaded: true } as (typeof jiti.cache)[string];
+  });
   return {
-    import: (specifier) => jiti.import(specifier instanceof URL ? fileURLToPath(specifier) : specifier),
+    import: (specifier) =>
+      ready.then(() => jiti.import(specifier instanceof URL ? fileURLToPath(specifier) : specifier)),
     scenario: async () => {
+      await ready;
       try {
         // Left to itself, jiti hands plain JavaScript to Node, which would find the project's own copy of the harness.
         const options = { filename: file, async: true, forceTranspile: true };

@@ -46,8 +46,8 @@ export interface Run {
 
   /** Runs `body` for each cycle, counting from 1, and resolves to how many ran. `together` is how many run side by side. */
   cycles(body: (cycle: number, together: number) => Promise<void> | void, options?: CyclesOptions): Promise<number>;
-  /** Tries every cut and every fault, each on a fresh subject, and resolves to how many cases ran. */
-  sweep(options: SweepOptions): Promise<number>;
+  /** Tries every cut and every fault, each on a fresh subject. */
+  sweep(options: SweepOptions): Promise<void>;
   /** Runs `body` for each order of the moments that it names. */
   race(name: string, body: (order: Order) => Promise<void> | void, options?: RaceOptions): Promise<void>;
   /** Closes the open window, once the subject is quiet, and opens the next. */

@@ -127,6 +127,6 @@ function applyKnown(findings: Finding[], known: Listed['known']): { verdict: Ver
   return { verdict: 'fail', findings: [...findings, { verdict: 'fail', message }] };
 }
 
-function withShortPaths(finding: Finding): Finding {
+export function withShortPaths(finding: Finding): Finding {
   return { ...finding, at: finding.at?.map((line) => ({ ...line, file: relative('.', line.file) })) };
 }

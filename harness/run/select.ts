@@ -36,7 +36,7 @@ export async function select(selectors: string[], options: SelectOptions): Promi
   const files = [...new Set([...discovered, ...named])].sort();
   if (files.length === 0) {
     throw new InputError(
-      `there is no *.soak.ts file under ${root}; write one, or try the bundled ones: soak --bundled SOAK-4`,
+      `there is no *.soak.ts file under ${root}; "soak init" writes a first one, and "soak --bundled SOAK-4" runs one of ours`,
     );
   }
 

@@ -142,13 +142,10 @@ async function run(job: RunJob): Promise<void> {
     const host: Host = {
       ...job,
       onRaceEvent: (event) => void send({ type: 'race', event }),
-      openHandles: () => openHandles,
       timeline,
       ledger,
       loader,
-      guardPolicy,
-      virtualClock,
-      outputFile,
+      ownProcess: { guardPolicy, virtualClock, openHandles, outputFile },
       onJudged,
     };
     const evidence = await execute(scenario, settingsOf(scenario), host);

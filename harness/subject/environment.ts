@@ -13,3 +13,12 @@ export function guardedEnvironment(scratch: string, env = process.env): NodeJS.P
     SOAK_SCRATCH: scratch,
   };
 }
+
+/** Less what would tell a child that it is part of the test run which started this process. */
+export function withoutOuterRun(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(
+    Object.entries(env).filter(
+      ([name]) => !/^(NODE_TEST_|NODE_COMPILE_CACHE$|TAP$|TAP_(CHILD|JOB|CWD)|_TAPJS_)/.test(name),
+    ),
+  );
+}

@@ -8,7 +8,6 @@ import { relayRaces } from '../../harness/explore/race/relay.ts';
 import { scenario, type Run, type ScenarioOptions } from '../../harness/index.ts';
 import { execute } from '../../harness/run/execute.ts';
 import { loaderFor } from '../../harness/run/loader.ts';
-import { OpenHandles } from '../../harness/run/open-handles.ts';
 import { settingsOf } from '../../harness/run/scenario.ts';
 import { GuardPolicy } from '../../harness/subject/guard-policy.ts';
 import { Timeline } from '../../logs/timeline.ts';
@@ -44,10 +43,13 @@ async function playOnce(options, body, host) {
       range: { first: 1, count: options.cycles ?? 1, concurrency: options.concurrency },
       ledger: new Ledger(host.timeline),
       loader: loaderFor(file),
-      guardPolicy: new GuardPolicy(scratch),
-      outputFile: join(scratch, 'output'),
+      ownProcess: {
+        guardPolicy: new GuardPolicy(scratch),
+        outputFile: join(scratch, 'output'),
+        virtualClock: host.virtualClock,
+      },
       onJudged: () => {},
-      openHandles: () => new OpenHandles(host.virtualClock),
+
       ...host,
     });
   } finally {

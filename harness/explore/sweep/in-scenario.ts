@@ -66,8 +66,7 @@ export interface SweepHost {
   startUpstream(script: unknown): Promise<{ face: Upstream; scripted: ScriptedUpstream }>;
 }
 
-/** Resolves to the number of cases. */
-export async function sweepInScenario(given: unknown, host: SweepHost): Promise<number> {
+export async function sweepInScenario(given: unknown, host: SweepHost): Promise<void> {
   const { services, cycles, only } = host;
   const { ledger, referee, timeline, waiter, log } = services;
   const options = validate(optionsSchema, given, 'run.sweep');
@@ -130,7 +129,6 @@ export async function sweepInScenario(given: unknown, host: SweepHost): Promise<
     ledger.cases++;
   }
   ledger.case = undefined;
-  return cases.length;
 }
 
 function scriptOf(upstream: unknown, messages: number): Record<string, unknown> {
