@@ -1,6 +1,7 @@
 // Compiles the package into dist/, with the script schema and the data files of the bundled scenarios.
 import { execSync } from 'node:child_process';
 import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
+import { publicTypes } from './public-types.js';
 
 rmSync('dist', { recursive: true, force: true });
 execSync('tsc', { stdio: 'inherit' });
@@ -10,6 +11,7 @@ cpSync('scenarios', 'dist/scenarios', { recursive: true, filter: isShipped });
 rmSync('dist/scenarios/corpus', { recursive: true });
 cpSync('upstreams/script.schema.json', 'dist/upstreams/script.schema.json');
 chmodSync('dist/harness/cli/main.js', 0o755);
+writeFileSync('dist/harness/index.d.ts', publicTypes());
 
 // CommonJS gets the same module, and types that say so to a compiler which would not let it require one.
 const from = `'./index.js' with { 'resolution-mode': 'import' }`;

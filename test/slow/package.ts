@@ -1,6 +1,6 @@
-// Installs the package as a stranger would, and uses it there. The git URL has what is committed, and no more.
+// Installs the package as a stranger would, and uses it there.
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import t from 'tap';
@@ -63,13 +63,23 @@ const tarball = join(
   readdirSync(tools).find((name) => name.endsWith('.tgz'))!,
 );
 
+const repository = project(t);
+cpSync(ROOT, repository, {
+  recursive: true,
+  filter: (path) => !/\/(node_modules|dist|\.git|\.soak|\.tap)$/.test(path),
+});
+await shell(
+  repository,
+  'git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm all',
+);
+
 await t.test('the tarball', async (t) => {
   await works(t, ROOT, `npx publint --strict ${tarball}`);
   await works(t, ROOT, `npx attw ${tarball} --entrypoints .`);
 });
 
 t.jobs = 2;
-for (const source of [`git+file://${ROOT}`, tarball]) {
+for (const source of [`git+file://${repository}`, tarball]) {
   for (const type of ['module', 'commonjs']) {
     t.test(`from ${source === tarball ? 'npm pack' : 'a git URL'}, as ${type}`, { timeout: 900_000 }, async (t) => {
       const folder = project(t, { ...FILES, 'package.json': JSON.stringify({ type }) });
