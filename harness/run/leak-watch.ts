@@ -23,6 +23,8 @@ const MIB = 2 ** 20;
 /** The engine still learns about a subject's code in its first thousand cycles, and keeps that on the heap. */
 const WARM_CYCLES = 1000;
 const COLD_HEAP_TOLERANCE = 2 * MIB;
+/** Its records of compiled code creep up for much longer, by less than any object would take. */
+const ENGINE_BYTES_A_CYCLE = 16;
 
 /** The most that each may gain over the cycles that are judged, and the question that says what it gained. */
 const RESOURCES: Record<Resource, { tolerance: number; unit: ResourceSeries['unit']; detail?: Question }> = {
@@ -192,7 +194,9 @@ export class LeakWatch {
   #toleranceOf({ subject, name }: ResourceSeries): number {
     if (subject === GAUGES) return 0;
     if (name === 'rss' && this.#readings.at(-1)?.values[subject]?.heap) return NODE_RSS_TOLERANCE;
-    return name === 'heap' && this.#cycles < WARM_CYCLES ? COLD_HEAP_TOLERANCE : RESOURCES[name as Resource].tolerance;
+    const { tolerance } = RESOURCES[name as Resource];
+    if (name !== 'heap') return tolerance;
+    return this.#cycles < WARM_CYCLES ? COLD_HEAP_TOLERANCE : Math.max(tolerance, ENGINE_BYTES_A_CYCLE * this.#cycles);
   }
 
   /** Timers and sockets come first. They take heap with them, which then needs no explaining. */
