@@ -31,6 +31,6 @@ export interface Control {
 }
 
 export interface Corroboration {
-  /** Waits until the counter and the log have each reached exactly `count` since the corroboration began, and stay there. */
+  /** Waits until the counter and the log have each reached exactly `count` since the corroboration began, and the subject is quiet. */
   total(count: number): Promise<void>;
 }

@@ -7,6 +7,7 @@ import type { Waiter } from '../logs/waiter.ts';
 import type { Corroboration, Window } from './checks.ts';
 import { OpenCorroboration } from './corroboration.ts';
 import { Counters } from './counters/counters.ts';
+import { Query } from './counters/query.ts';
 import type { Ledger } from './ledger.ts';
 import { Observer, type Countable, type Moment } from './observer.ts';
 import { Quiet } from './quiet.ts';
@@ -35,7 +36,7 @@ export class Referee {
   readonly #moved = new Set<string>();
   #corroborations: { depth: number; open: OpenCorroboration }[] = [];
   #window: OpenWindow | undefined;
-  #lastClose: { moment: Moment; calls: number } | undefined;
+  #lastClose: { moment: Moment; calls: number; zeroGauges: OpenWindow['zeroGauges'] } | undefined;
   #marking: Promise<unknown> = Promise.resolve();
 
   constructor({ ledger, log, timeline, waiter, quietMs }: RefereeOptions) {
@@ -106,6 +107,7 @@ export class Referee {
     await this.#closeCorroborations();
     await this.#context.observer.observe();
     if (this.#lastClose) this.#judgeLateCounts(this.#lastClose.moment, 'after the last window had closed');
+    this.#judgeLateGauges();
     this.#noteMoved();
     if (this.#unmoved.size > 0)
       ledger.note(`checked at zero, but never seen to move: ${[...this.#unmoved.keys()].join(', ')}`);
@@ -134,6 +136,19 @@ export class Referee {
     }
   }
 
+  /** With a call since the last window, a gauge may have risen for good reason. */
+  #judgeLateGauges(): void {
+    if (this.#lastClose?.calls !== this.#timeline.countOf('client')) return;
+    for (const { name, site } of this.#lastClose.zeroGauges) {
+      const value = new Query(name).lenientIn(this.counters.latest, 'value');
+      if (value !== 0)
+        this.#context.ledger.enterError(
+          mismatch(`${name} rose after the last window had closed`, '0', String(value)),
+          site,
+        );
+    }
+  }
+
   async #closeWindow({ isLast = false } = {}): Promise<Moment> {
     const { ledger, observer } = this.#context;
     await ledger.settled();
@@ -156,6 +171,7 @@ export class Referee {
     this.#lastClose = {
       moment: { ...moment, logPosition: observer.log.position },
       calls: this.#timeline.countOf('client'),
+      zeroGauges: window.zeroGauges,
     };
     window.close();
     return moment;

@@ -29,6 +29,8 @@ export class OpenWindow {
   /** The cycle that opened it, if any. */
   readonly cycle: number | undefined;
   readonly depth: number;
+  /** The gauges that were checked at zero. */
+  readonly zeroGauges: { name: string; site: CallSite }[] = [];
   readonly #context: WindowContext;
   readonly #start: Moment;
   readonly #expectations: Expectation[] = [];
@@ -142,7 +144,9 @@ export class OpenWindow {
     await this.#expect({ name, expected, read: () => query.gaugeIn(counters.latest), onlyRises: false, site });
     this.#context.ledger.held(`${name} = ${expected}`);
     // A gauge's total keeps what it fell from, so it is zero only if no reading has seen it raised.
-    if (expected === 0) this.#context.onNegative(name, () => query.lenientIn(counters.latest, 'total') !== 0);
+    if (expected !== 0) return;
+    this.#context.onNegative(name, () => query.lenientIn(counters.latest, 'total') !== 0);
+    this.zeroGauges.push({ name, site });
   }
 
   async #peaked(name: string, expected: number, site: CallSite): Promise<Control> {

@@ -21,6 +21,8 @@ export const durationMs: Schema<number> = v.pipe(
   v.check((ms) => ms <= LONGEST_MS, 'is longer than the limit of 24 days'),
 );
 
+export const positiveMs: Schema<number> = v.pipe(durationMs, v.minValue(1, 'must be more than 0'));
+
 export function formatDuration(ms: number): string {
   const minutes = Math.round(ms / 60_000);
   if (minutes >= 10) return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;

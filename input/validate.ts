@@ -103,3 +103,9 @@ export const pattern: Schema<RegExp> = v.custom<RegExp>(
 export function contains(text: string, wanted: string | RegExp): boolean {
   return typeof wanted === 'string' ? text.includes(wanted) : text.search(wanted) !== -1;
 }
+
+/** Safe in a path, a command and a case's id. */
+export const idSchema: Schema<string> = v.pipe(
+  v.string(),
+  v.regex(/^[\p{L}\d][\p{L}\d_.-]*$/u, 'may have letters, digits, "-", "_" and "."'),
+);

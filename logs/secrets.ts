@@ -1,8 +1,8 @@
 // Keeps credentials out of everything that is written down: by the header's name, and by values that were seen in one.
 import { unescape } from 'node:querystring';
 
-const NAMES = String.raw`(?:proxy-)?authorization|(?:set-)?cookie|(?:x-)?api-key`;
-const IS_SECRET_HEADER = new RegExp(`^(${NAMES})$`, 'i');
+const NAMES = String.raw`(?:proxy-)?authorization|(?:set-)?cookie|api-key|x-(?:\w{1,20}-){0,3}(?:token|secret)`;
+export const SECRET_NAME = /authorization|cookie|api-?key|token|secret/i;
 const NAMED_VALUE = new RegExp(
   // The name, as in a header line, JSON, escaped JSON, a Map, a list of raw headers, or a pair of name and value.
   String.raw`((?:${NAMES})(?:\\*["']\s*(?:,\s*\\*["']?value\\*["']?\s*:|=>|[:=,](?!\s*\\*["']?value\b))|[ \t]*[:=])\s*)(?!\s|\[hidden\])` +
@@ -24,7 +24,7 @@ export class Secrets {
 
   learn(headers: Record<string, unknown>): void {
     for (const [name, given] of Object.entries(headers)) {
-      if (!IS_SECRET_HEADER.test(name)) continue;
+      if (!SECRET_NAME.test(name)) continue;
       const value = String(given);
       const parts = /cookie/i.test(name)
         ? value.split(';').map((pair) => pair.replace(/^[^=]*=/, ''))
@@ -35,8 +35,7 @@ export class Secrets {
         this.#values.add(secret);
       }
     }
-    for (const oldest of this.#values.size > KEPT_VALUES ? this.#values : [])
-      if (this.#values.size > KEPT_VALUES) this.#values.delete(oldest);
+    while (this.#values.size > KEPT_VALUES) this.#values.delete(this.#values.values().next().value ?? '');
   }
 
   hide(text: string): string {

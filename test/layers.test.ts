@@ -15,7 +15,7 @@ const MAY_IMPORT = {
 t.test('imports run one way', async (t) => {
   const crossings = globSync(`{${Object.keys(MAY_IMPORT).join(',')}}/**/*.ts`, {
     cwd: ROOT,
-    exclude: ['**/node_modules'],
+    exclude: ['**/node_modules', '**/starter-files.ts'],
   }).flatMap((file) =>
     [...readFileSync(join(ROOT, file), 'utf8').matchAll(/^(?!\s*\/?\*).*?(?:from |import\()'(\.[^']*|soak-harness)'/gm)]
       .map(([, path]) => ({
@@ -30,4 +30,20 @@ t.test('imports run one way', async (t) => {
     crossings.filter(({ file, from, to }) => !MAY_IMPORT[from].includes(to) || /\/(gateway|launcher)\//.test(file)),
     [],
   );
+});
+
+t.test('no import is circular, not even one of types', async (t) => {
+  const files = globSync(`{${Object.keys(MAY_IMPORT).join(',')}}/**/*.ts`, { cwd: ROOT, exclude: ['**/node_modules'] });
+  const importsOf = (file: string) =>
+    [...readFileSync(join(ROOT, file), 'utf8').matchAll(/(?:from |import\()'(\.[^']*\.ts)'/g)].map(([, path]) =>
+      join(dirname(file), path),
+    );
+  const [done, circles] = [new Set<string>(), [] as string[]];
+  const visit = (file: string, way: string[]) => {
+    if (way.includes(file)) circles.push([...way.slice(way.indexOf(file)), file].join(' > '));
+    else if (!done.has(file) && files.includes(file)) for (const next of importsOf(file)) visit(next, [...way, file]);
+    done.add(file);
+  };
+  for (const file of files) visit(file, []);
+  t.same(circles, []);
 });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { mergeRecords } from '../harness/report/merge.ts';
 import { readRecords } from '../harness/report/read-record.ts';
-import { loadReporter, REPORTER_NAMES } from '../harness/report/reporter.ts';
+import { loadReporter, REPORTER_NAMES } from '../harness/report/reporters.ts';
 import { ROOT } from './support/cli.ts';
 
 t.test('the public types are those of the snapshot, which `npm run api` renews', async (t) => {

@@ -3,11 +3,11 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { InputError, messageOf } from '../input/input-error.ts';
 import { unknownName } from '../input/nearest.ts';
 import { validate, wholeNumber } from '../input/validate.ts';
+import { SECRET_NAME } from '../logs/secrets.ts';
 import { countRoutes } from './counts.ts';
 import type { Call } from './script/call.ts';
 import type { ScriptedUpstream } from './upstream.ts';
 
-const SECRET = /authorization|cookie|api-?key|token|secret/i;
 const SHOWN_BODY_BYTES = 2000;
 
 type Route = (upstream: ScriptedUpstream, name: string, query: URLSearchParams) => unknown;
@@ -62,7 +62,7 @@ export async function answerAdmin(
 function describeCall({ id, method, path, query, route, outcome, headers, bytes, body }: Call): object {
   const redacted = (entries: [string, unknown][]): object =>
     Object.fromEntries(
-      entries.map(([name, value]) => [name, SECRET.test(name) || name === 'key' ? '(hidden)' : value]),
+      entries.map(([name, value]) => [name, SECRET_NAME.test(name) || name === 'key' ? '(hidden)' : value]),
     );
   return {
     id,

@@ -3,8 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import * as v from 'valibot';
 import { readDataFile } from '../../input/data-file.ts';
-import { durationMs } from '../../input/duration.ts';
+import { positiveMs } from '../../input/duration.ts';
 import { InputError, messageOf, type InputPath } from '../../input/input-error.ts';
+import { plural } from '../../logs/timeline.ts';
 import { buildArtifact, pickName, type Artifact } from '../corpus/artifacts.ts';
 import { checkCatalog, TEXT_KEYS } from '../corpus/catalog.ts';
 import { findPrivateLogs, privateTasks } from '../corpus/private-logs.ts';
@@ -41,7 +42,7 @@ export default defineCommand({
     deadline: {
       takes: '10s',
       help: 'how long a reader may take over one log',
-      schema: v.optional(v.pipe(durationMs, v.minValue(1, 'must be more than 0')), '10s'),
+      schema: v.optional(positiveMs, '10s'),
     },
     'node-arg': { ...selectionFlags['node-arg'], help: "pass an argument to the readers' Node; may be repeated" },
     ...verdictFlags,
@@ -102,7 +103,9 @@ export default defineCommand({
         );
         if (columns.length === 0) throw new InputError(`${catalog.format} has no reader`);
         const privateLogs =
-          flags.private === undefined ? [] : await findPrivateLogs(flags.private, Object.values(facts.paths));
+          flags.private === undefined
+            ? []
+            : await findPrivateLogs(flags.private, Object.values(facts.paths), noteSkipped);
         const rows = [
           ...artifacts.map((artifact) => ({
             id: artifact.entry.id,
@@ -119,3 +122,7 @@ export default defineCommand({
     }
   },
 });
+
+function noteSkipped(count: number): void {
+  console.error(`soak: note: --private leaves out ${plural(count, 'file')} that no encoding's path ends like`);
+}

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import * as v from 'valibot';
-import { durationMs } from '../../input/duration.ts';
+import { positiveMs } from '../../input/duration.ts';
 import { InputError } from '../../input/input-error.ts';
 import { caseNamed } from '../explore/choices.ts';
 import { runBaseline } from '../mutate/baseline.ts';
@@ -32,7 +32,7 @@ export default defineCommand({
     timeout: {
       takes: '60s',
       help: 'how long tests may go without a result; by default three baselines and 20 s',
-      schema: v.optional(v.pipe(durationMs, v.minValue(1, 'must be more than 0'))),
+      schema: v.optional(positiveMs),
     },
     'node-arg': {
       ...selectionFlags['node-arg'],

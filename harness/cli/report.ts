@@ -4,7 +4,7 @@ import { judgeGates, readGates } from '../report/gates.ts';
 import { mergeRecords } from '../report/merge.ts';
 import { describeGates, describeRun, lines } from '../report/pretty.ts';
 import { readRecords } from '../report/read-record.ts';
-import { loadReporter, saveRecord, saveReport, type ReporterName } from '../report/reporter.ts';
+import { loadReporter, saveRecord, saveReport, type ReporterName } from '../report/reporters.ts';
 import { EXIT_CODES, isGo, runsOf, type RunRecord } from '../report/result.ts';
 import { visible } from '../report/text.ts';
 import { defineCommand } from './flags.ts';

@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import * as v from 'valibot';
-import { durationMs } from '../../input/duration.ts';
+import { positiveMs } from '../../input/duration.ts';
 import { oneOf, wholeNumber } from '../../input/validate.ts';
 import type { Listener } from '../../upstreams/wire/listener.ts';
 import { NO_EVIDENCE, type Evidence } from '../report/result.ts';
@@ -21,7 +21,7 @@ const runFlags = {
   duration: {
     takes: '8h',
     help: 'repeat cycles for this long, shared among the scenarios, and watch for leaks',
-    schema: v.optional(v.pipe(durationMs, v.minValue(1, 'must be more than 0'))),
+    schema: v.optional(positiveMs),
   },
   concurrency: {
     takes: 'N',

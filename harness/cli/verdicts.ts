@@ -7,7 +7,7 @@ import { oneOf, wholeNumber } from '../../input/validate.ts';
 import { Secrets } from '../../logs/secrets.ts';
 import { originOf } from '../report/origin.ts';
 import { ProgressLine } from '../report/progress.ts';
-import { forgetReports, loadReporter, REPORTER_NAMES, saveRecord, saveReport } from '../report/reporter.ts';
+import { forgetReports, loadReporter, REPORTER_NAMES, saveRecord, saveReport } from '../report/reporters.ts';
 import { EXIT_CODES, verdictOf, type RunRecord } from '../report/result.ts';
 import { formatCommand } from '../report/text.ts';
 import { runPool, type Task } from '../run/pool.ts';

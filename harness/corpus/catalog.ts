@@ -1,10 +1,10 @@
 // The shape of a catalog: a format module, and one entry for each case.
 import * as v from 'valibot';
 import { InputError } from '../../input/input-error.ts';
-import { fields, oneOf, validate, wholeNumber, type Schema } from '../../input/validate.ts';
+import { fields, idSchema, oneOf, validate, wholeNumber, type Schema } from '../../input/validate.ts';
 import { EVENT_SHAPES, type EventShape } from './event-shapes.ts';
 
-export const READ_OUTCOMES = ['whole', 'rejected', 'lost', 'crashed', 'hung'] as const;
+const READ_OUTCOMES = ['whole', 'rejected', 'lost', 'crashed', 'hung'] as const;
 export type ReadOutcome = (typeof READ_OUTCOMES)[number];
 
 /** The parameters that each shape takes. The first, if any, is required. */
@@ -22,7 +22,12 @@ const PARAMETERS = {
 const ALL_PARAMETERS = ['at', 'with', 'count', 'part', 'bit'] as const;
 
 const name = v.pipe(v.string('expected a name'), v.nonEmpty('is empty'));
-const position = v.pipe(v.number('expected a whole number'), v.integer('expected a whole number'));
+const position = v.pipe(
+  v.unknown(),
+  v.transform((given) => (typeof given === 'string' && /^-?\d+$/.test(given) ? Number(given) : given)),
+  v.number('expected a whole number'),
+  v.integer('expected a whole number'),
+);
 const oneOrMore = <Item>(item: Schema<Item>): Schema<Item[]> =>
   v.pipe(
     v.unknown(),
@@ -32,7 +37,7 @@ const oneOrMore = <Item>(item: Schema<Item>): Schema<Item[]> =>
   );
 
 const entrySchema = fields({
-  id: v.pipe(v.string(), v.regex(/^[\p{L}\d][\p{L}\d_.-]*$/u, 'may have letters, digits, "-", "_" and "."')),
+  id: idSchema,
   log: v.optional(name),
   encoding: v.optional(name),
   /** Bytes that were written elsewhere, and hold the log's events. */
@@ -45,6 +50,7 @@ const entrySchema = fields({
   bit: v.optional(wholeNumber(0, 7)),
   expect: v.optional(oneOrMore(oneOf('outcome', READ_OUTCOMES))),
   error: v.optional(v.string()),
+  extraEvents: v.optional(wholeNumber(0)),
   changesFile: v.optional(v.boolean('expected true or false')),
   want: v.optional(oneOrMore(oneOf('outcome to want', ['whole', 'rejected']))),
   wantError: v.optional(name),
@@ -83,7 +89,7 @@ export function checkCatalog(data: unknown): Catalog {
       throw refuse("is required: the reader's exact error", 'error');
     if (entry.error !== undefined && !expect.includes('rejected'))
       throw refuse('goes with "expect: rejected"', 'error');
-    return { ...entry, expect };
+    return { ...entry, expect, extraEvents: entry.extraEvents ?? (shape === 'healthy' ? 0 : undefined) };
   });
   return { ...catalog, cases };
 }

@@ -3,7 +3,7 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { extname } from 'node:path';
 import { formatDuration } from '../../input/duration.ts';
 import { InputError } from '../../input/input-error.ts';
-import { killGroupOf, killIfKilled } from '../run/kill.ts';
+import { describeExit, killGroupOf, killIfKilled } from '../run/kill.ts';
 import { guardedEnvironment } from '../subject/environment.ts';
 import type { Operations } from './format-worker.ts';
 
@@ -46,7 +46,7 @@ export class FormatProcess {
     child.stderr?.on('data', (chunk: Buffer) => (this.#output = (this.#output + chunk.toString()).slice(-KEPT_OUTPUT)));
     this.#ended = new Promise((resolve) => {
       child.on('error', ({ message }) => resolve(message)).on('exit', () => this.kill());
-      child.on('close', (code, signal) => resolve(signal ? `was killed by ${signal}` : `exited with code ${code}`));
+      child.on('close', (code, signal) => resolve(describeExit(code, signal)));
     });
     void this.#ended.then(killIfKilled(child.pid));
   }

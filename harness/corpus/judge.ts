@@ -1,5 +1,6 @@
 // From what a reader did with an artifact to its outcome, and from that to a verdict.
 import type { Finding } from '../../assertions/verdict.ts';
+import { plural } from '../../logs/timeline.ts';
 import type { Result } from '../report/result.ts';
 import type { Artifact } from './artifacts.ts';
 import type { Entry, ReadOutcome } from './catalog.ts';
@@ -10,6 +11,8 @@ export interface Seen {
   outcome: ReadOutcome;
   error?: string;
   changedFile: boolean;
+  /** How many events the reader gave beyond the healthy ones. */
+  extra: number;
   place: string;
 }
 
@@ -65,6 +68,12 @@ export function verdictOn(
     if (isCandidate) return { verdict: 'pass', findings: [], notes: [`fixed: it was ${expect.join(', ')}`] };
     return fail('the reader now does what is wanted; make that the expectation', actual);
   }
+  const surplus = all.find(({ outcome, extra }) => outcome === 'whole' && extra !== (entry.extraEvents ?? extra));
+  if (surplus && !(isCandidate && surplus.extra === 0))
+    return fail(
+      `the reader gave ${plural(surplus.extra, 'event')} beyond the healthy ones, not ${entry.extraEvents}`,
+      describe(surplus),
+    );
   if (changes !== (changesFile ?? changes) && !(isCandidate && !changes))
     return fail(`the reader ${changes ? 'changed' : 'no longer changes'} the file, against "changesFile"`, expected);
   if (isWanted) return { verdict: 'pass', findings: [], notes: [] };

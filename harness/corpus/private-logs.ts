@@ -20,11 +20,17 @@ export interface PrivateLog {
 }
 
 /** The files that end as the encodings' paths do. */
-export async function findPrivateLogs(folder: string, paths: string[]): Promise<PrivateLog[]> {
+export async function findPrivateLogs(
+  folder: string,
+  paths: string[],
+  onSkipped: (count: number) => void,
+): Promise<PrivateLog[]> {
   const endings = paths.map((path) => /\..*/.exec(basename(path))?.[0] ?? '');
-  const files = (await glob('**', { cwd: folder }))
-    .filter((file) => endings.some((ending) => file.endsWith(ending)))
+  const all = await glob('**', { cwd: folder, dot: true });
+  const files = all
+    .filter((file) => endings.some((ending) => file.toLowerCase().endsWith(ending.toLowerCase())))
     .sort();
+  if (files.length < all.length) onSkipped(all.length - files.length);
   if (files.length === 0) throw new InputError(`--private: there is no log in ${folder}`);
   return files.map((path, index): PrivateLog => {
     try {
@@ -63,6 +69,11 @@ export function privateTasks({ id, folder, path }: PrivateLog, columns: Column[]
         outcome === 'accepted'
           ? []
           : [{ verdict: 'fail', message: `${outcome}; the details are left out, as it is private` }];
+      if (outcome === 'accepted' && events?.length === 0)
+        findings.push({
+          verdict: 'vacuous',
+          message: 'accepted with no events: either it holds none, or all are lost',
+        });
       return {
         verdict: worstOf(findings),
         findings,

@@ -84,13 +84,17 @@ export function artifactTask(artifact: Artifact, column: Column): Task {
         outcome: outcomeOf(reading, artifact),
         error: reading.error,
         changedFile: reading.file !== 'same',
+        extra: (reading.events?.length ?? 0) - artifact.events.length,
         place: variant.place,
       });
     }
     const outcomes: Partial<Record<ReadOutcome, number>> = {};
     for (const { outcome } of all) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
+    const verdict = verdictOn(entry, all, isCandidate);
+    const extra = all.find((seen) => seen.outcome === 'whole' && seen.extra > 0)?.extra;
     return {
-      ...verdictOn(entry, all, isCandidate),
+      ...verdict,
+      notes: [...(extra ? [plural(extra, 'extra event')] : []), ...verdict.notes],
       ...(entry.at === 'all' ? { outcomes, cases: all.length } : { outcome: all[0]?.outcome, error: all[0]?.error }),
       changedFile: all.some(({ changedFile }) => changedFile),
       sha256: digest.digest('hex'),

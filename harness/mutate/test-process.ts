@@ -7,7 +7,7 @@ import { messageOf } from '../../input/input-error.ts';
 import { LineSplitter } from '../../logs/line-splitter.ts';
 import { realTime } from '../../logs/real-time.ts';
 import { shorten } from '../../logs/timeline.ts';
-import { killGroupOf, killIfKilled } from '../run/kill.ts';
+import { describeExit, killGroupOf, killIfKilled } from '../run/kill.ts';
 import type { Attempt } from './tally.ts';
 
 const KEPT_LINES = 20;
@@ -56,7 +56,7 @@ export async function runTestProcess(test: TestProcess, attempt: Attempt): Promi
   });
   const closed = new Promise((resolve) => child.once('close', resolve));
   const ending = await once(child, 'exit').then(
-    ([code, by]) => (by ? `was killed by ${by}` : code === 0 ? undefined : `exited with code ${code}`),
+    ([code, by]) => (code === 0 ? undefined : describeExit(code, by)),
     (error: unknown) => `could not be run: ${messageOf(error)}`,
   );
   realTime.clear(timer);

@@ -1,11 +1,11 @@
 // Release gates: each names the results that it needs, or a sign-off, or both.
 import { normalize, sep } from 'node:path';
+import picomatch from 'picomatch';
 import * as v from 'valibot';
 import { readDataFile } from '../../input/data-file.ts';
 import { InputError } from '../../input/input-error.ts';
 import { fields, oneOf, validate, wholeNumber } from '../../input/validate.ts';
 import { plural } from '../../logs/timeline.ts';
-import { selects } from '../run/select.ts';
 import { isFinished, runsOf, verdictOf, type Gate, type RunRecord } from './result.ts';
 
 const filled = v.pipe(v.string('expected text'), v.trim(), v.nonEmpty('is empty'));
@@ -97,7 +97,7 @@ function evidenceFor({ id, clock, cycles, command, file }: Need, all: RunRecord[
   const isOfFile = ({ input = '' }: RunRecord): boolean =>
     !file || `${sep}${normalize(input)}`.endsWith(`${sep}${normalize(file)}`);
   const runs = all.filter((run) => (!command || run.command === command) && isOfFile(run));
-  const named = runs.flatMap(({ results }) => results).filter((result) => id === undefined || selects(id, result.id));
+  const named = runs.flatMap(({ results }) => results).filter((result) => id === undefined || isNamed(id, result.id));
 
   // A failure counts on any clock, and a pass elsewhere does not undo it.
   const bad =
@@ -113,4 +113,9 @@ function evidenceFor({ id, clock, cycles, command, file }: Need, all: RunRecord[
   const short = named.find((each) => !fitting.has(each.id));
   if (short) return answer(false, `${short.id} ran only ${plural(short.cycles, 'cycle')} on the ${short.clock} clock`);
   return answer(true, fitting.size > 1 ? `${fitting.size} pass` : 'pass');
+}
+
+/** `SOAK-3` does not stand for `SOAK-3a` here, as it does on the command line: one part would meet the whole. */
+function isNamed(pattern: string, id: string): boolean {
+  return pattern.toLowerCase() === id.toLowerCase() || picomatch.isMatch(id, pattern, { nocase: true });
 }

@@ -9,7 +9,7 @@ import type { Gate, Hold } from '../../upstreams/script/holds.ts';
 import type { Player } from '../../upstreams/script/player.ts';
 import { startFrom } from '../../upstreams/start.ts';
 import type { ScriptedUpstream } from '../../upstreams/upstream.ts';
-import type { Upstream } from './run.ts';
+import type { Upstream } from './upstream.ts';
 import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
 

@@ -29,3 +29,7 @@ export function killIfKilled(pid: number | undefined): () => void {
 export function removeIfKilled(folder: string): () => void {
   return ifKilled('{ sleep 3; rm -rf -- "$1"; }', folder);
 }
+
+export function describeExit(code: number | null, signal: string | null): string {
+  return signal ? `was killed by ${signal}` : `exited with code ${code}`;
+}

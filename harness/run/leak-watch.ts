@@ -11,7 +11,7 @@ import { Census, type Counts, type Question } from '../subject/census.ts';
 import { usageOf } from '../subject/proc.ts';
 import type { OpenHandles } from './open-handles.ts';
 import type { LeakSettings, Resource } from './scenario.ts';
-import type { Services } from './services.ts';
+import type { Services, Watched } from './services.ts';
 
 const MOST_SAMPLES = 128;
 const LEAST_CYCLES = 100;
@@ -37,13 +37,6 @@ const RESOURCES: Record<Resource, { tolerance: number; unit: ResourceSeries['uni
 };
 /** Node's collector takes memory for itself for a long while, and its heap and buffers are watched closely anyway. */
 const NODE_RSS_TOLERANCE = 64 * MIB;
-
-export interface Watched {
-  name: string;
-  /** Its processes, under /proc. */
-  folders(): string[];
-  ask(question: Question): Promise<Counts>;
-}
 
 interface Reading {
   cycle: number;

@@ -35,7 +35,7 @@ export type Job = { kind: 'list'; files: string[] } | RunJob;
 export type Progress = Pick<Evidence, 'checks' | 'cycles' | 'resources'>;
 
 export type FromWorker =
-  | { type: 'heartbeat'; progress?: Progress }
+  | { type: 'heartbeat'; progress: Progress }
   | { type: 'halted' }
   | { type: 'child'; pid: number; isRunning: boolean }
   | { type: 'listed'; scenario: Listed }

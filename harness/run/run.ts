@@ -2,15 +2,14 @@
 import type { Corroboration, Window } from '../../assertions/checks.ts';
 import type { MetricsRegistry } from '../../assertions/counters/registry-reader.ts';
 import type { LogPattern } from '../../logs/log-line.ts';
-import type { Hold } from '../../upstreams/script/holds.ts';
-import type { AdapterScript, Script, UpstreamCall } from '../../upstreams/script/script.ts';
+import type { AdapterScript, Script } from '../../upstreams/script/script.ts';
 import type { Order, RaceOptions } from '../explore/race/race.ts';
-import type { SweepOptions } from '../explore/sweep/in-scenario.ts';
+import type { SweepOptions } from '../explore/sweep/options.ts';
 import type { App, Handler } from '../subject/listener.ts';
 import type { ServeOptions, Subject } from '../subject/served.ts';
-import type { Shim, ShimOptions } from '../subject/shim.ts';
 import type { ChildOutput, ChildSubject, SpawnOptions } from '../subject/spawned.ts';
 import type { Clock } from './clock.ts';
+import type { Upstream } from './upstream.ts';
 
 /** Whatever is started or declared inside a cycle or an order ends with it. The rest ends with the scenario. */
 export interface Run {
@@ -61,33 +60,6 @@ export interface Run {
   once(text: string, part: string | RegExp, label?: string): void;
   /** Waits, with the deadline, for a condition. It is not a check. */
   until(description: string, condition: () => unknown): Promise<void>;
-}
-
-export interface Upstream {
-  readonly url: string;
-  /** As `127.0.0.1:port`, which is how gRPC clients take it. */
-  readonly address: string;
-  readonly port: number;
-  /** The certificate of its authority, as PEM, if it speaks TLS. */
-  readonly ca: string | undefined;
-  /** Refuses new connections until `accept()`. Open ones carry on. */
-  refuse(): void;
-  accept(): Promise<void>;
-  /** Drops every connection, and listens on the same port again. */
-  restart(): Promise<void>;
-  /** The series that counts the connections that it has accepted. */
-  connections(): string;
-  /** The series that counts the calls to a route, or to all: `since.counted(upstream.calls('Get'), 1)`. */
-  calls(route?: string): string;
-  /** The series that counts the calls that the subject left before they were answered. */
-  cancelled(route?: string): string;
-  /** The gauge of calls in flight. */
-  open(route?: string): string;
-  /** The latest calls, oldest first. */
-  recent(route?: string): UpstreamCall[];
-  hold(name: string): Hold;
-  /** An executable that stands for this upstream, to put where a client looks for its debug adapter. */
-  shim(options?: ShimOptions): Promise<Shim>;
 }
 
 /** `() => import('./server.ts')`, which keeps its types, or a path from the scenario's file. */

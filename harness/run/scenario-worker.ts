@@ -32,8 +32,7 @@ export async function runInWorker(job: RunJob, following: Following): Promise<Ev
       if (message.type === 'evidence') evidence = message.evidence;
       if (message.type === 'race') onRaceEvent(message.event);
       if (message.type === 'halted') files?.keepFailure();
-      if (message.type === 'heartbeat' && message.progress)
-        onProgress((progress = { ...progress, ...message.progress }) as Progress);
+      if (message.type === 'heartbeat') onProgress((progress = { ...progress, ...message.progress }) as Progress);
       if (message.type !== 'event') return evidence === undefined;
       const { event, whole = event.text } = message;
       const started = event.actor === 'scenario' && Number(/^cycles? (\d+)/.exec(event.text)?.[1]);

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { durationMs, type Duration } from '../../input/duration.ts';
+import { durationMs, positiveMs, type Duration } from '../../input/duration.ts';
 import { InputError } from '../../input/input-error.ts';
-import { callback, fields, isRecord, oneOf, pattern, validate, wholeNumber } from '../../input/validate.ts';
+import { callback, fields, idSchema, isRecord, oneOf, pattern, validate, wholeNumber } from '../../input/validate.ts';
 import type { ClockKind } from './clock.ts';
 import type { Run } from './run.ts';
 
@@ -44,9 +44,6 @@ export interface Scenario {
 }
 
 export const MOST_CONCURRENCY = 1000;
-
-const idSchema = v.pipe(v.string(), v.regex(/^[\p{L}\d][\p{L}\d_.-]*$/u, 'may have letters, digits, "-", "_" and "."'));
-const positiveMs = v.pipe(durationMs, v.minValue(1, 'must be more than 0'));
 
 const optionsSchema = fields({
   title: v.optional(v.string()),

@@ -4,8 +4,16 @@ import type { Log } from '../../logs/log.ts';
 import type { Timeline } from '../../logs/timeline.ts';
 import type { Waiter } from '../../logs/waiter.ts';
 import type { Player } from '../../upstreams/script/player.ts';
+import type { Counts, Question } from '../subject/census.ts';
 import type { ScenarioClock } from './clock.ts';
-import type { Watched } from './leak-watch.ts';
+
+/** A subject whose resources are sampled. */
+export interface Watched {
+  name: string;
+  /** Its processes, under /proc. */
+  folders(): string[];
+  ask(question: Question): Promise<Counts>;
+}
 
 /** What every part of a running scenario shares. */
 export interface Services {

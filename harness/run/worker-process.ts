@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { formatDuration } from '../../input/duration.ts';
 import { guardedEnvironment } from '../subject/environment.ts';
 import type { ClockKind } from './clock.ts';
-import { killGroupOf } from './kill.ts';
+import { describeExit, killGroupOf } from './kill.ts';
 import { OUTPUT_FILE, type FromWorker, type Job, type ToWorker } from './messages.ts';
 
 const sibling = (path: string): string => fileURLToPath(new URL(path + extname(import.meta.url), import.meta.url));
@@ -86,7 +86,7 @@ export async function runWorker(job: Job, options: WorkerOptions): Promise<Worke
   try {
     const [code, signal] = (await once(child, 'close')) as [number | null, string | null];
     const wasSilent = looksLeft < 0;
-    const ending = signal ? `was killed by ${signal}` : `exited with code ${code}`;
+    const ending = describeExit(code, signal);
     const how = wasSilent ? `did not respond for ${formatDuration(options.silenceMs)}` : ending;
     return { how, wasSilent, output: tailOf(output) };
   } finally {

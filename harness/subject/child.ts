@@ -10,7 +10,7 @@ import { realTime } from '../../logs/real-time.ts';
 import { shorten } from '../../logs/timeline.ts';
 import type { Waiter } from '../../logs/waiter.ts';
 import { http } from '../../upstreams/wire/node-http.ts';
-import { killGroupOf } from '../run/kill.ts';
+import { describeExit, killGroupOf } from '../run/kill.ts';
 import { freePort } from './free-port.ts';
 
 const START_MS = 30_000;
@@ -65,7 +65,7 @@ export class Child {
     this.exited = once(this.#process, 'exit')
       .then(async ([code, signal]) => {
         await Promise.race([closed, realTime.sleep(LAST_WORDS_MS)]);
-        return signal ? `was killed by ${signal}` : `exited with code ${code}`;
+        return describeExit(code, signal);
       })
       .catch(
         (error: NodeJS.ErrnoException) =>

@@ -6,7 +6,7 @@ import { fields, oneOf, pattern, validate } from '../../input/validate.ts';
 import type { OnLine } from '../../logs/log-feed.ts';
 import { Waiter } from '../../logs/waiter.ts';
 import { Calls } from '../client/calls.ts';
-import type { Upstream } from '../run/run.ts';
+import type { Upstream } from '../run/upstream.ts';
 import type { Scope } from '../run/scope.ts';
 import type { Services } from '../run/services.ts';
 import { Child } from './child.ts';

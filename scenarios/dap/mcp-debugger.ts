@@ -5,7 +5,6 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Run } from 'soak-harness';
-import type { Launch } from './rig.ts';
 
 const ENTRIES = ['dist/cli.mjs', 'packages/mcp-debugger/dist/cli.mjs', 'dist/index.js'];
 /** At its start it kills the workers of other copies on the host, so it is given a PID namespace of its own. */
@@ -18,6 +17,14 @@ const ISOLATION = [
 ];
 /** Its workers end themselves if their parent is process 1, so a shell takes that place. */
 const INIT = ['sh', '-c', '"$@"; exit $?', 'sh'];
+
+export interface Launch {
+  adapter: string;
+  program: string;
+  line: number;
+  /** For the subject's logs. */
+  folder: string;
+}
 
 interface ToolResult {
   success?: boolean;

@@ -165,3 +165,8 @@ t.test('without zstd, the dsh corpus names the Node that it needs', async (t) =>
   ]);
   t.match(run, { code: 2, stderr: /^soak: .*needs zstd, which came with Node 22.15/ });
 });
+
+t.test('a reader that keeps a repeated event can be told from one that drops it', async (t) => {
+  const entry = '{ id: repeat, shape: repeat-seq, at: 1, expect: whole, extraEvents: 0 }';
+  t.match((await gate(t, [entry], readers('lax'))).record.results, [{ verdict: 'fail', notes: ['1 extra event'] }]);
+});

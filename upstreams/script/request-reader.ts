@@ -1,7 +1,16 @@
 // Reads a request's body into its call, and tells the script when enough has come.
 import { EnvelopeReader } from '../codecs/envelope.ts';
-import type { Exchange } from './exchange.ts';
+import type { Wire } from '../wire/wire.ts';
+import type { Call } from './call.ts';
 import { LARGEST_REQUEST_BYTES, MOST_REQUEST_MESSAGES } from './limits.ts';
+
+/** The exchange that a request belongs to. */
+interface Exchange {
+  readonly call: Call;
+  readonly wire: Wire;
+  readonly isOpen: boolean;
+  readonly stage: { onBadRequest(exchange: Exchange, flaw: 'too-large' | 'cut-short'): void };
+}
 
 export class RequestReader {
   ended: boolean;

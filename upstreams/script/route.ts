@@ -26,6 +26,8 @@ export class LiveRoute {
   readonly #optional: boolean;
   readonly #start: number | undefined;
   readonly #sends: boolean;
+  /** By kind, a fault of computed steps that strikes on some calls only. */
+  readonly #computedFaults = new Map<string, BuiltStep>();
 
   constructor(
     route: v.InferOutput<typeof routeSchema>,
@@ -46,7 +48,7 @@ export class LiveRoute {
       inside(['steps'], () => buildSteps(list, { ...setting, rules }, list !== steps));
     const fixed = typeof steps === 'function' ? undefined : build(steps);
     this.fixedSteps = fixed;
-    this.stepsFor = typeof steps === 'function' ? (call) => build(steps(call)) : () => fixed ?? [];
+    this.stepsFor = typeof steps === 'function' ? (call) => this.#noteFaults(build(steps(call))) : () => fixed ?? [];
 
     const startAfter = route.startAfter ?? (fixed?.some(({ kind }) => kind.controlsReading) ? 'headers' : undefined);
     this.#start = startAfter && MESSAGES_BEFORE_START[startAfter];
@@ -63,7 +65,13 @@ export class LiveRoute {
 
   /** The faults and holds that must be reached. */
   get requiredSteps(): BuiltStep[] {
-    return this.#optional ? [] : (this.fixedSteps ?? []).filter(({ kind }) => kind.isFault);
+    const computed = [...this.#computedFaults].map(([name, step]) => ({ ...step, runs: this.faults.get(name) ?? 0 }));
+    return this.#optional ? [] : (this.fixedSteps ?? computed).filter(({ kind }) => kind.isFault);
+  }
+
+  #noteFaults(steps: BuiltStep[]): BuiltStep[] {
+    for (const step of steps) if (step.strikes) this.#computedFaults.set(step.kind.name, step);
+    return steps;
   }
 
   /** A real server answers a whole request, except where the caller may wait for it to speak first. */

@@ -1,6 +1,6 @@
 // A race's case is written `race@step/step`. It ends in `/...` if the order stopped early, and then goes on plainly.
 import { idOf } from '../choices.ts';
-import type { Order, Plan } from './search.ts';
+import type { PlayedOrder, Plan } from './search.ts';
 
 const AND_SO_ON = '...';
 
@@ -13,7 +13,7 @@ export function isRaceCase(id: string | undefined): boolean {
   return id?.includes('@') ?? false;
 }
 
-export function formatCase(race: string, { steps, isWhole }: Order): string {
+export function formatCase(race: string, { steps, isWhole }: PlayedOrder): string {
   return `${slug(race)}@${[idOf(steps), !isWhole && AND_SO_ON].filter(Boolean).join('/')}`;
 }
 

@@ -1,13 +1,13 @@
 // What a race has done so far. The command keeps a copy, so a search outlives the process in which an order failed.
-import type { Order, SearchSettings, Step } from './search.ts';
+import type { PlayedOrder, SearchSettings, Step } from './search.ts';
 
 export interface Journal {
   name: string;
   cycle: number | undefined;
   settings: SearchSettings;
-  orders: Order[];
+  orders: PlayedOrder[];
   /** The order that is running. */
-  current?: Order;
+  current?: PlayedOrder;
   /** How long the orders that ended have taken. */
   durationMs: number;
   /** What had to happen outside the orders, and did in an earlier process. */
@@ -19,7 +19,7 @@ export type RaceEvent =
   | { kind: 'order' }
   | { kind: 'step'; step: Step }
   | { kind: 'played' }
-  | { kind: 'passed'; sometimes: Order['sometimes']; durationMs: number }
+  | { kind: 'passed'; sometimes: PlayedOrder['sometimes']; durationMs: number }
   | { kind: 'reached'; reached: string[] }
   | { kind: 'end' };
 

@@ -6,7 +6,7 @@ import { addEvidence, NO_EVIDENCE, type Evidence } from '../../report/result.ts'
 import { departuresOf } from '../choices.ts';
 import { formatCase } from './case-id.ts';
 import { applyEvent, NEEDS_NEW_PROCESS, type Journal, type RaceEvent } from './journal.ts';
-import { resume, type Conclusion, type Order } from './search.ts';
+import { resume, type Conclusion, type PlayedOrder } from './search.ts';
 
 export type RunOnce = (journal: Journal | undefined, onRaceEvent: (event: RaceEvent) => void) => Promise<Evidence>;
 
@@ -14,8 +14,8 @@ export async function relayRaces(runOnce: RunOnce, signal?: AbortSignal): Promis
   let total = NO_EVIDENCE;
   let journal: Journal | undefined;
   const evidenceOf = new Map<string, Evidence>();
-  const keyOf = ({ steps }: Order): string => JSON.stringify(steps);
-  let lastFailure: Order | undefined;
+  const keyOf = ({ steps }: PlayedOrder): string => JSON.stringify(steps);
+  let lastFailure: PlayedOrder | undefined;
   for (;;) {
     let hasBegun = false;
     const unfinished = journal;
@@ -72,7 +72,7 @@ function symptomOf({ message, at }: Finding): string {
   return at?.[0] ? `${at[0].file}:${at[0].line}` : message.replaceAll(/\d+/g, '').slice(0, 60);
 }
 
-function explain(findings: Finding[], race: string, worst: Order, conclusion: Conclusion | undefined): Finding[] {
+function explain(findings: Finding[], race: string, worst: PlayedOrder, conclusion: Conclusion | undefined): Finding[] {
   const { shrunk, again } = conclusion ?? {};
   const departures = departuresOf(worst.steps);
   const summary = [

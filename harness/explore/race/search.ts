@@ -7,7 +7,7 @@ export interface Step extends Choice {
   text: string;
 }
 
-export interface Order {
+export interface PlayedOrder {
   steps: Step[];
   /** False if it stopped while there may have been steps left. */
   isWhole: boolean;
@@ -48,13 +48,13 @@ export interface Conclusion {
   orders: number;
   isExhausted: boolean;
   /** The order to report, if not all passed. */
-  worst?: Order;
+  worst?: PlayedOrder;
   shrunk?: { from: number; isFewest: boolean };
   /** What `worst` did when it was played again in a new process. */
-  again?: Order;
+  again?: PlayedOrder;
 }
 
-type Search<Result> = Generator<Plan, Result, Order>;
+type Search<Result> = Generator<Plan, Result, PlayedOrder>;
 type Pick = (count: number) => number;
 
 /** Shrinking gets this many orders even where the race itself has a small budget. */
@@ -87,11 +87,11 @@ export function* search({ seed, key, budget, only }: SearchSettings): Search<Con
 
 /** Tries every order with fewer departures, fewest first. Where those are too many, it drops departures one by one. */
 function* shrink(
-  found: Order,
+  found: PlayedOrder,
   tree: ChoiceTree,
   pick: Pick,
   budget: number,
-): Search<{ best: Order; isFewest: boolean }> {
+): Search<{ best: PlayedOrder; isFewest: boolean }> {
   for (let tried = 0; tried < budget; tried++) {
     const way = tree.nearest(pick, departuresOf(found.steps));
     if (!way) return { best: found, isFewest: true };
@@ -118,7 +118,7 @@ function* shrink(
 /** Brings a search to where these orders left it. */
 export function resume(
   settings: SearchSettings,
-  orders: readonly Order[],
+  orders: readonly PlayedOrder[],
 ): { search: Search<Conclusion>; next: IteratorResult<Plan, Conclusion> } {
   const resumed = search(settings);
   let next = resumed.next();

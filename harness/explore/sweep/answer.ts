@@ -1,7 +1,7 @@
 // Recognises the whole answer in a reply, though the subject may reframe it and add ids and timestamps.
 import { contains, isRecord } from '../../../input/validate.ts';
 import { preview } from '../../../logs/timeline.ts';
-import type { Probe } from './probe.ts';
+import type { Probe } from './probe-face.ts';
 
 /** An SSE event named error, a JSON member `error` that holds something, or a JSON `type` of error. */
 export const ERROR_EVENT =

@@ -10,7 +10,8 @@ import { planCall } from '../../client/plan.ts';
 import { caseNamed } from '../choices.ts';
 import { Answer } from './answer.ts';
 import { casesOf, type SweepCase, type Target } from './cases.ts';
-import { WAYS_TO_LEAVE, type Probe } from './probe.ts';
+import type { Probe } from './probe-face.ts';
+import { WAYS_TO_LEAVE } from './probe.ts';
 import { eventually, type Rig, type SweepSettings } from './settings.ts';
 import { argumentOf, faultSteps, held, HOLDS, leaveSteps, messagesOf } from './steps.ts';
 

@@ -2,7 +2,7 @@
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { Client, credentials, Metadata, status, type ClientDuplexStream } from '@grpc/grpc-js';
 import type { Outgoing } from '../../client/plan.ts';
-import type { StartProbe } from './probe.ts';
+import type { StartProbe } from './probe-face.ts';
 import { fieldOne } from './stock-script.ts';
 
 const asIs = (bytes: Buffer): Buffer => bytes;

@@ -1,46 +1,23 @@
 // The sweep inside a scenario: each case gets a subject of its own, and the user's invariants beside the seven.
 import * as v from 'valibot';
-import type { Control } from '../../../assertions/checks.ts';
 import { FindingError, vacuous } from '../../../assertions/verdict.ts';
-import { durationMs, type Duration } from '../../../input/duration.ts';
+import { durationMs } from '../../../input/duration.ts';
 import { InputError } from '../../../input/input-error.ts';
 import { callback, fields, isRecord, oneOf, pattern, validate, wholeNumber } from '../../../input/validate.ts';
 import { HTTP_PROTOCOL_NAMES } from '../../../upstreams/protocols.ts';
-import type { Protocol, Script } from '../../../upstreams/script/script.ts';
 import type { ScriptedUpstream } from '../../../upstreams/upstream.ts';
 import type { CallRequest } from '../../client/call.ts';
 import type { Cycles } from '../../run/cycles.ts';
-import type { Upstream } from '../../run/run.ts';
+import type { Upstream } from '../../run/upstream.ts';
 import type { Services } from '../../run/services.ts';
-import type { Subject } from '../../subject/served.ts';
 import { ERROR_EVENT } from './answer.ts';
 import { chooseCases, learn } from './baseline.ts';
 import { Conductor } from './conductor.ts';
+import type { SweepOptions } from './options.ts';
 import { probeStarter } from './probe.ts';
-import { allowSchema, graceSchema, type Invariant, type Rig, type SweepSettings } from './settings.ts';
+import { allowSchema, graceSchema, INVARIANTS, type Rig, type SweepSettings } from './settings.ts';
 import { stockScript } from './stock-script.ts';
 import { Trial } from './trial.ts';
-
-export interface SweepOptions {
-  /** A protocol, for the stock answer, or a healthy script, or a function that makes one for each case. */
-  upstream: Protocol | Script | (() => Script);
-  /** How many messages the stock answer has. By default 4. */
-  messages?: number;
-  /** Starts a fresh subject, with its counters and logs. They end with the case. */
-  start(upstream: Upstream): Promise<Subject>;
-  request: CallRequest | string;
-  /** Asked after the fault, and again after the healthy request that follows, each time of a window of its own. */
-  invariants?: Record<string, (control: Control, window: { requests: number }) => Promise<unknown>>;
-  allow?: Invariant[];
-  /** How long the subject may wait for a silent upstream. Without it, silence is not tried. */
-  deadline?: Duration;
-  /** How long the subject has to react. By default 2 s. */
-  grace?: Duration;
-  /** What an in-band error looks like. */
-  errorPattern?: RegExp;
-  /** Every case, not only the default set. */
-  full?: boolean;
-}
 
 const optionsSchema = fields({
   upstream: v.unknown(),
@@ -71,6 +48,12 @@ export async function sweepInScenario(given: unknown, host: SweepHost): Promise<
   const { ledger, referee, timeline, waiter, log } = services;
   const options = validate(optionsSchema, given, 'run.sweep');
   const { request, allow, invariants } = options;
+
+  if (INVARIANTS.every((name) => allow.includes(name)) && Object.keys(invariants).length === 0)
+    throw vacuous('every invariant is allowed');
+  // Each case allows any log line, which must not excuse those from before.
+  referee.judgeLog();
+  ledger.stopIfHalted();
 
   const startRig = async (): Promise<{ rig: Rig; settings: SweepSettings }> => {
     // Faults are there to be complained of.

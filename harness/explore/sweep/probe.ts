@@ -1,31 +1,13 @@
 // A sweep's client: one request that can be watched and left, whatever it speaks.
 import { PassThrough } from 'node:stream';
-import type { Timeline } from '../../../logs/timeline.ts';
 import { END_OF_STREAM, EnvelopeReader } from '../../../upstreams/codecs/envelope.ts';
 import type { CallRequest, CutBy } from '../../client/call.ts';
 import { dial, loadTransport } from '../../client/dial.ts';
 import { Double } from '../../client/double.ts';
 import { planCall } from '../../client/plan.ts';
+import type { StartProbe } from './probe-face.ts';
 
 export type ClientKind = 'http1' | 'h2c' | 'grpc';
-
-export interface Probe {
-  readonly hasHead: boolean;
-  readonly text: string;
-  readonly isOver: boolean;
-  /** How its protocol said that the call had failed, if it did. */
-  readonly failure: string | undefined;
-  leave(by: CutBy): void;
-  dispose(): void;
-}
-
-export interface ProbeTarget {
-  port: number;
-  timeline: Timeline;
-}
-
-/** With `isPartial`, only half of the request's body is ever sent. */
-export type StartProbe = (target: ProbeTarget, isPartial?: boolean) => Probe;
 
 export const WAYS_TO_LEAVE: Record<ClientKind, CutBy[]> = {
   http1: ['close', 'reset'],

@@ -6,7 +6,8 @@ import { DeadlineError, type Waiter } from '../../../logs/waiter.ts';
 import type { Subject } from '../../subject/served.ts';
 import type { CallRequest } from '../../client/call.ts';
 import type { Conductor } from './conductor.ts';
-import type { ClientKind, StartProbe } from './probe.ts';
+import type { StartProbe } from './probe-face.ts';
+import type { ClientKind } from './probe.ts';
 
 export const INVARIANTS = ['cancel', 'settle', 'honest', 'alive', 'recover', 'drain', 'bounded'] as const;
 export type Invariant = (typeof INVARIANTS)[number];

@@ -4,7 +4,7 @@ import { realTime } from '../../../logs/real-time.ts';
 import type { Call } from '../../../upstreams/script/call.ts';
 import type { Baseline } from './baseline.ts';
 import type { FaultCase, LeaveCase, Position, SweepCase, Target, UploadCase, WriteCase } from './cases.ts';
-import type { Probe } from './probe.ts';
+import type { Probe } from './probe-face.ts';
 import { eventually, type Invariant, type Rig, type SweepSettings } from './settings.ts';
 import { faultSteps, held, HOLDS, leaveSteps, slowed } from './steps.ts';
 
