@@ -11,6 +11,8 @@ export interface Expectation {
   read(): number;
   /** A count that is already too high cannot come right, so there is no point in waiting. */
   onlyRises: boolean;
+  /** It may be lower. */
+  isLimit?: boolean;
   site: CallSite;
 }
 
@@ -40,5 +42,9 @@ export async function awaitValue(expectation: Expectation, observer: Observer, w
 export function judge(expectation: Expectation, complaint: string): void {
   const actual = expectation.read();
   if (sameAmount(actual, expectation.expected)) return;
-  throw mismatch(`${expectation.name} ${complaint}`, String(expectation.expected), String(actual));
+  throw mismatch(
+    `${expectation.name} ${complaint}`,
+    `${expectation.isLimit ? 'at most ' : ''}${expectation.expected}`,
+    String(actual),
+  );
 }

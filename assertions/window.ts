@@ -24,6 +24,16 @@ export interface WindowContext {
 
 const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
 
+/** Scenario files are not type-checked when they load, so a check's promise explains this mistake itself. */
+const NOT_AWAITED = Object.fromEntries(
+  ['counted', 'without', 'atMost', 'gauge', 'read'].map((name) => [
+    name,
+    (): never => {
+      throw new InputError(`${name}() was called on a promise; await the check that gives the control first`);
+    },
+  ]),
+);
+
 export class OpenWindow {
   readonly face: Window;
   /** The cycle that opened it, if any. */
@@ -77,13 +87,14 @@ export class OpenWindow {
   }
 
   #check<T>(work: (site: CallSite) => Promise<T>): Promise<T> {
-    return this.#context.ledger.track(async (site) => {
+    const checking = this.#context.ledger.track(async (site) => {
       if (this.#closed) {
         const where = this.cycle === undefined ? '' : ` in cycle ${this.cycle}`;
         throw vacuous(`this check uses a window or control${where} that has closed; mark again and take a new control`);
       }
       return work(site);
     });
+    return Object.assign(checking, NOT_AWAITED);
   }
 
   async #expect(expectation: Expectation): Promise<void> {
@@ -120,7 +131,7 @@ export class OpenWindow {
     const meter = observer.meter(what, this.#start);
     this.#cleanups.push(() => meter.stop());
     const read = (): number => Math.max(meter.read(), most);
-    await this.#expect({ name: `${meter.name}, which may be lower,`, expected: most, read, onlyRises: true, site });
+    await this.#expect({ name: meter.name, isLimit: true, expected: most, read, onlyRises: true, site });
     ledger.held(`at most ${most} ${meter.name}`);
     onCounted(what, site);
     onNegative(meter.name, () => meter.hasEverMoved());

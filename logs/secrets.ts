@@ -11,7 +11,7 @@ const NAMED_VALUE = new RegExp(
   'gi',
 );
 const BEARER = /\b(Bearer\s+)(?=[a-z]*[^a-z\s])[\w.~+/=-]{8,}/gi;
-const HIDDEN = '[hidden]';
+export const HIDDEN = '[hidden]';
 /** Hiding a shorter value wherever it stands would mangle ordinary words. */
 const SHORTEST_VALUE = 8;
 const KEPT_VALUES = 512;

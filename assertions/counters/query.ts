@@ -1,6 +1,6 @@
 // Reads one selector out of a snapshot, refusing any name that the subject does not have.
 import { InputError } from '../../input/input-error.ts';
-import { unknownName } from '../../input/nearest.ts';
+import { spelledAs, unknownName } from '../../input/nearest.ts';
 import { vacuous } from '../verdict.ts';
 import type { CounterSource, Series, Snapshot, SourceState } from './counters.ts';
 import { parseSelector, type Selector } from './selector.ts';
@@ -92,6 +92,13 @@ export class Query {
       const known = [...(family?.labelNames ?? []), ...seen.flatMap((series) => Object.keys(series.labels))];
       const stranger = Object.keys(labels).find((label) => !known.includes(label));
       if (stranger !== undefined) throw new UnknownSeries(`${name}: ${unknownName('label', stranger, known)}`);
+      for (const [label, value] of Object.entries(labels)) {
+        const values = seen.map((series) => series.labels[label] ?? '');
+        // Any other value may simply not have come up yet.
+        const meant = values.includes(value) ? undefined : spelledAs(value, values);
+        if (meant !== undefined)
+          throw new UnknownSeries(`${name}: no series has ${label}="${value}"; did you mean "${meant}"?`);
+      }
     }
     return holder;
   }

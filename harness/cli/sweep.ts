@@ -3,7 +3,7 @@ import { FindingError } from '../../assertions/verdict.ts';
 import { durationMs } from '../../input/duration.ts';
 import { InputError, messageOf } from '../../input/input-error.ts';
 import { oneOf, validate, wholeNumber, type Schema } from '../../input/validate.ts';
-import { Secrets } from '../../logs/secrets.ts';
+import { HIDDEN, Secrets } from '../../logs/secrets.ts';
 import { PRESET_NAMES, HTTP_PROTOCOL_NAMES } from '../../upstreams/protocols.ts';
 import { loadScriptFile } from '../../upstreams/start.ts';
 import type { CallRequest } from '../client/call.ts';
@@ -164,6 +164,7 @@ function requestOf({ request, body, header, preset, client }: Values<typeof flag
   const headers = header.map((line) => {
     const [, name, value] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*(.*?)\s*$/.exec(line) ?? [];
     if (name === undefined) throw new InputError("--header: expected 'name: value'");
+    if (value?.includes(HIDDEN)) throw new InputError(`--header: put the real value of ${name} in place of ${HIDDEN}`);
     return [name.toLowerCase(), value] as [string, string];
   });
   const type = content !== undefined &&
@@ -198,6 +199,7 @@ function explained(error: unknown, { child, troubles }: Lane, lanes: Lanes | und
     ...new Set(troubles),
     ...refusals(lanes),
     'check --request, --client and --upstream, and that the subject calls the URL in UPSTREAM; a unary call needs --messages 1',
+    "a subject that parses its upstream's messages needs --script, with answers of the right shape",
     ...(child.lastLines.length > 0 ? ['its last output:', ...child.lastLines.map((line) => `  ${line}`)] : []),
   ];
   return new FindingError({ ...error.finding, message: lines.join('\n') });

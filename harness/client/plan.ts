@@ -67,6 +67,9 @@ const optionsSchema = fields({
 });
 
 export function planCall(protocol: ClientProtocol, request: unknown, given: unknown = {}): Plan {
+  const misplaced = ['headers', 'body', 'json'].find((key) => isRecord(given) && key in given);
+  if (misplaced)
+    throw new InputError(`"${misplaced}" belongs in the request: call({ method, path, ${misplaced} }, options)`);
   const options = validate(optionsSchema, given, "the call's options");
   const { cutBeforeHeaders, cutAfterWrite, cutInsideWrite, atByte, stopReadingAfterWrite } = options;
   if ([cutBeforeHeaders, cutAfterWrite, cutInsideWrite, stopReadingAfterWrite].filter(Boolean).length > 1) {

@@ -7,6 +7,8 @@ import { visible } from './text.ts';
 
 const PROGRESS_EVERY_MS = 3000;
 const NAMED_CASES = 12;
+const UNSEEN =
+  'Slots and bills cannot be seen from outside, and were not checked. run.sweep() in a scenario takes invariants for them.';
 
 export function prettySweepReporter(): Reporter {
   const tally = { planned: 0, done: 0, failed: 0 };
@@ -37,7 +39,13 @@ export function prettySweepReporter(): Reporter {
       );
       return (
         (isTTY ? '\r\u001b[K' : '') +
-        lines([...[...groups.values()].flatMap(describeGroup), ...notes, '', summary(record)])
+        lines([
+          ...[...groups.values()].flatMap(describeGroup),
+          ...notes,
+          '',
+          ...(record.verdict === 'pass' ? [paint('dim', UNSEEN)] : []),
+          summary(record),
+        ])
       );
     },
   };
@@ -50,7 +58,7 @@ function describeGroup(results: Result[], index: number, all: Result[][]): strin
   const more = others.length > NAMED_CASES ? [`and ${others.length - NAMED_CASES} more, which result.json lists`] : [];
   const proof = first.confirmed
     ? 'It happened again on a fresh subject.'
-    : 'It did not happen on a fresh subject, so earlier cases or chance had a part.';
+    : 'It did not happen on a fresh subject, so earlier cases or chance had a part, and the replay may pass. If a slot leaks, run.sweep() with a gauge finds the case.';
   return [
     '',
     paint('bold', `Finding ${index + 1} of ${all.length}${first.cause ? `, ${visible(first.cause)}` : ''}`),

@@ -1,6 +1,7 @@
 // The gRPC client of a sweep. It goes through a relay, since grpc-js does not hand out its socket to be cut.
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { Client, credentials, Metadata, status, type ClientDuplexStream } from '@grpc/grpc-js';
+import { shorten } from '../../../logs/timeline.ts';
 import type { Outgoing } from '../../client/plan.ts';
 import type { StartProbe } from './probe-face.ts';
 import { fieldOne } from './stock-script.ts';
@@ -47,8 +48,9 @@ export function grpcProbeStarter({ path, headers, body }: Outgoing): StartProbe 
       call = client.makeBidiStreamRequest(path, asIs, asIs, metadata.clone());
       call.on('metadata', () => (probe.hasHead = true)).on('error', () => {});
       call.on('data', (message: Buffer) => (probe.text += message.toString()));
-      call.on('status', ({ code }) => {
-        probe.failure = code === status.OK ? undefined : `status ${status[code] ?? code}`;
+      call.on('status', ({ code, details }) => {
+        probe.failure =
+          code === status.OK ? undefined : `status ${status[code] ?? code}${details && ` (${shorten(details, 120)})`}`;
         timeline.record('client', `ends with ${probe.failure ?? 'OK'}`, id);
         // Messages that were queued are handed over first.
         setImmediate(() => (probe.isOver = true));

@@ -4,7 +4,7 @@ import { FindingError, vacuous } from '../../../assertions/verdict.ts';
 import { durationMs } from '../../../input/duration.ts';
 import { InputError } from '../../../input/input-error.ts';
 import { callback, fields, isRecord, oneOf, pattern, validate, wholeNumber } from '../../../input/validate.ts';
-import { HTTP_PROTOCOL_NAMES } from '../../../upstreams/protocols.ts';
+import { HTTP_PROTOCOL_NAMES, PRESET_NAMES } from '../../../upstreams/protocols.ts';
 import type { ScriptedUpstream } from '../../../upstreams/upstream.ts';
 import type { CallRequest } from '../../client/call.ts';
 import type { Cycles } from '../../run/cycles.ts';
@@ -116,10 +116,17 @@ export async function sweepInScenario(given: unknown, host: SweepHost): Promise<
 
 function scriptOf(upstream: unknown, messages: number): Record<string, unknown> {
   const script: unknown = typeof upstream === 'function' ? upstream() : upstream;
+  const { protocol = 'http1', preset, routes } = isRecord(script) ? script : {};
+  if (preset && !routes)
+    return stockScript(
+      protocolOf(protocol),
+      messages,
+      validate(oneOf('preset', PRESET_NAMES), preset, 'run.sweep: upstream'),
+    );
   if (isRecord(script)) return script;
-  return stockScript(
-    validate(oneOf('protocol', HTTP_PROTOCOL_NAMES), script, 'run.sweep: upstream'),
-    messages,
-    undefined,
-  );
+  return stockScript(protocolOf(script), messages, undefined);
+}
+
+function protocolOf(given: unknown): (typeof HTTP_PROTOCOL_NAMES)[number] {
+  return validate(oneOf('protocol', HTTP_PROTOCOL_NAMES), given, 'run.sweep: upstream');
 }

@@ -94,7 +94,7 @@ t.test("a sweep inside a scenario, with the user's invariants", async (t) => {
   });
   t.match(byId.BILL, {
     verdict: 'fail',
-    findings: [{ message: /bills, which may be lower, rose too far/, expected: '1', actual: '2' }],
+    findings: [{ message: /bills rose too far/, expected: 'at most 1', actual: '2' }],
   });
   t.match(byId.HALF, {
     verdict: 'fail',

@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { Gauge, Registry } from 'prom-client';
 import t from 'tap';
 import { INVARIANTS } from '../../harness/explore/sweep/settings.ts';
 import { BRISK, ends, play } from '../support/play.ts';
@@ -46,3 +47,34 @@ function logWith(line: string) {
   queueMicrotask(() => stream.emit('data', `${line}\n`));
   return stream;
 }
+
+t.test('slips that would pass or confuse are named', async (t) => {
+  const slipping = (slip) =>
+    play(BRISK, async (run) => {
+      const registry = new Registry();
+      new Gauge({ name: 'slots', help: 'x', labelNames: ['key'], registers: [registry] }).set({ key: 'a' }, 1);
+      run.counters(registry);
+      await slip(
+        (await run.mark()).saw('it ran', () => true),
+        run,
+      );
+    });
+  await ends(
+    t,
+    'error',
+    /did you mean "a"/,
+    slipping(async (control) => (await control).gauge('slots{key="A"}', 0)),
+  );
+  await ends(
+    t,
+    'error',
+    /called on a promise/,
+    slipping((control) => control.gauge('slots', 0)),
+  );
+  await ends(
+    t,
+    'error',
+    /belongs in the request/,
+    slipping(async (_, run) => (await run.serve(() => {})).call('GET /', { headers: {} })),
+  );
+});
