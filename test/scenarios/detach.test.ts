@@ -28,28 +28,28 @@ const FIGURES = {
   'SOAK-11': [[0, 1, 1]],
 };
 
-for (const transport of ['grpc', 'connect']) {
-  t.test(`the suite over ${transport}`, async (t) => {
-    const { code, byId } = await soak(project(t), ['--bundled', 'SOAK-10', 'SOAK-1[2-8]', ...Object.keys(FIGURES)], {
-      DETACH_TRANSPORT: transport,
-    });
-    t.equal(code, 0);
-    t.same(byId['SOAK-10'].findings, []);
-    for (const [id, [base, extra = [0, 0, 0]]] of Object.entries(FIGURES)) {
-      const { findings, corroborations, notes } = byId[id];
-      const totals = base.map((count, index) => [count + extra[index], count + extra[index]]);
-      t.same(
-        { findings, totals: corroborations.map(({ counter, log }) => [counter, log]) },
-        { findings: [], totals },
-        id,
-      );
-      t.same(
-        notes.filter((note) => !note.startsWith('checked at zero')),
-        [],
-      );
-    }
+// `test:e2e` runs this file again over Connect.
+const transport = process.env.DETACH_TRANSPORT ?? 'grpc';
+t.test(`the suite over ${transport}`, async (t) => {
+  const { code, byId } = await soak(project(t), ['--bundled', 'SOAK-10', 'SOAK-1[2-8]', ...Object.keys(FIGURES)], {
+    DETACH_TRANSPORT: transport,
   });
-}
+  t.equal(code, 0);
+  t.same(byId['SOAK-10'].findings, []);
+  for (const [id, [base, extra = [0, 0, 0]]] of Object.entries(FIGURES)) {
+    const { findings, corroborations, notes } = byId[id];
+    const totals = base.map((count, index) => [count + extra[index], count + extra[index]]);
+    t.same(
+      { findings, totals: corroborations.map(({ counter, log }) => [counter, log]) },
+      { findings: [], totals },
+      id,
+    );
+    t.same(
+      notes.filter((note) => !note.startsWith('checked at zero')),
+      [],
+    );
+  }
+});
 
 t.test('with the check on the path filter taken out, M11 survives', async (t) => {
   const folder = project(t, { 'package.json': '{ "type": "module" }' });

@@ -1,0 +1,2 @@
+process.env.DETACH_TRANSPORT = 'connect';
+await import('./detach.test.ts');
