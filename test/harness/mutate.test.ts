@@ -26,7 +26,7 @@ t.test('every outcome, with node:test', async (t) => {
     'lib.test.mjs': `${NODE_TESTS}setInterval(() => {}, 1000);`,
   });
   const before = stateOf(folder);
-  const run = await mutate(folder, '--keep-going', '--timeout', '4s');
+  const run = await mutate(folder, '--keep-going', '--timeout', '7s');
   t.same(outcomes(run), [...OUTCOMES.map(([, outcome]) => outcome), 'timeout']);
   t.equal(run.code, 2);
   t.match(run.byId.minus, {

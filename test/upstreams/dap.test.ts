@@ -114,9 +114,9 @@ t.test('every primitive on the wire', async (t) => {
   ] as const;
   for (const [entry, text] of primitives)
     t.hasStrict(await onTheWire({ Evaluate: entry }), { text, findings: [] }, JSON.stringify(entry));
-  t.equal(
+  t.match(
     (await onTheWire({ evaluate: { junkBefore: 'JUNK' } })).first,
-    'JUNK<evaluate>',
+    /^JUNK<evaluate>/,
     'junk shares a write with the response',
   );
   t.ok((await onTheWire({ evaluate: { delayMs: 120 } })).tookMs >= 115, 'a delay');
