@@ -7,24 +7,11 @@ import { Catalog, CATALOG_QUERY, type CatalogRow } from './catalog.ts';
 import { connectTo, type Client, type Login } from './client.ts';
 import { PostgresConversation } from './conversation.ts';
 import { saveTables, spreadSequences } from './tables.ts';
+import { environmentOf } from './variables.ts';
 
 /** A transaction that the subject has left open must not keep the harness waiting. */
 const LOCK_WAIT_MS = 2000;
 const BLOCKERS = 'select pid, pg_blocking_pids(pid) as blockers from unnest($1::int[]) as pid';
-
-/** libpq's own variables too, so that those of the user's shell cannot lead a client to a real server. */
-export function environmentOf({ port, user, password, database }: Login): Record<string, string> {
-  return {
-    DATABASE_URL: `postgresql://${user}:${password}@127.0.0.1:${port}/${database}`,
-    PGHOST: '127.0.0.1',
-    PGHOSTADDR: '127.0.0.1',
-    PGPORT: String(port),
-    PGUSER: user,
-    PGPASSWORD: password,
-    PGDATABASE: database,
-    PGSSLMODE: 'disable',
-  };
-}
 
 export async function openDatabase(login: Login, drop: () => Promise<unknown>): Promise<Backend> {
   const own = await connectTo(

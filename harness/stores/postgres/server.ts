@@ -17,8 +17,9 @@ import {
   startServer,
 } from '../servers/programs.ts';
 import { connectTo } from './client.ts';
-import { environmentOf, openDatabase } from './database.ts';
+import { openDatabase } from './database.ts';
 import { withTiedMemory } from './shared-memory.ts';
+import { environmentOf } from './variables.ts';
 
 const USER = 'postgres';
 const NOBODY = 65_534;
