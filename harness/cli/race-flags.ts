@@ -24,11 +24,11 @@ export const raceFlags = {
   },
   instances: {
     takes: 'N',
-    help: 'spread the actors over this many copies of the subject',
+    help: 'spread the actors over this many copies of the subject; 1 says that there is never a second',
     schema: maybe(SCHEMAS.instances),
   },
   orders: { takes: 'N', help: 'the most orders to try; by default 200', schema: maybe(SCHEMAS.orders) },
-  refusal: repeated('STATUS', 'a status that, like 409, may mean that the request never ran'),
+  refusal: repeated('STATUS', 'a status that, like 409 and 429, may mean that the request never ran'),
   'compare-calls': toggle("compare the count of each upstream's calls other than GET too"),
   quiet: { takes: '0ms', help: 'how long the subject must stand still after each step', schema: maybe(durationMs) },
   grace: { takes: '2s', help: 'how long after a reply its last command may come', schema: maybe(SCHEMAS.grace) },

@@ -1,9 +1,6 @@
-import { InputError } from '../../basics/input/input-error.ts';
 import { Waiter } from '../../basics/time/waiter.ts';
 import { defineTask } from '../pool/task.ts';
-import { planOfCase } from '../race/case-id.ts';
-import type { OrderPlan } from '../race/search.ts';
-import { RACE, RaceDriver } from '../service-race/driver.ts';
+import { caseNamed, RACE, raceService } from '../service-race/race-service.ts';
 import { Runner } from '../service-race/runner.ts';
 import { raceSettingsOf } from '../service-race/settings.ts';
 import { StoreServers } from '../stores/store-servers.ts';
@@ -42,12 +39,12 @@ export default defineCommand({
         withRaceFlags(given, values, command),
       );
       const settings = raceSettingsOf(description, service);
-      const only = planNamed(values.case);
-      const driver = new RaceDriver(new Runner({ settings, seed, secrets, storeServers, signal }));
+      const only = caseNamed(values.case);
+      const runner = new Runner({ settings, seed, secrets, storeServers, signal });
       const title = settings.actors.map(({ label }) => label).join(' beside ');
       const heading = { id: (only && values.case) ?? RACE, title, broke: [], replay: replayOf(values.case) };
       const task = defineTask(heading, async () => {
-        const judged = await driver.race(seed, only);
+        const judged = await raceService(runner, seed, only);
         return { ...judged, replay: replayOf(values.case ?? (judged.broke?.length ? judged.id : undefined)) };
       });
       return [task];
@@ -55,11 +52,3 @@ export default defineCommand({
     return running.finally(() => storeServers.close());
   },
 });
-
-/** The id of a result that passed names the whole search. */
-function planNamed(id: string | undefined): OrderPlan | undefined {
-  if (id === undefined || id.toLowerCase() === RACE) return undefined;
-  const plan = planOfCase(RACE, id);
-  if (!plan) throw new InputError(`--case: expected the id of a finding, such as race@a/b/a:GET, got "${id}"`);
-  return plan;
-}

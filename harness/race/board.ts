@@ -7,8 +7,9 @@ import { callback, fields, validate } from '../../basics/input/validate.ts';
 import { LiveHold, type Parked } from '../../upstreams/engine/holds.ts';
 import { CommandHold, liveHoldOf } from '../scenario/hold-faces.ts';
 import type { Offer } from './chooser.ts';
-import { BEFORE_TIMER, REPLY, slug, TIMER } from './step-names.ts';
-import type { StoreSteps, Waiting } from './store-steps.ts';
+import { halvesOf, wordsOfStep } from './command-moves.ts';
+import { BEFORE_TIMER, HALVES, slug, TIMER } from './step-names.ts';
+import type { Half, StoreSteps, Waiting } from './store-steps.ts';
 import type { HeldPause } from './timer-steps.ts';
 
 const work = callback<() => unknown>();
@@ -68,13 +69,17 @@ export class Board {
   readonly #guards = new Set<string>();
   /** The action that the latest step belonged to. Calls that reach a hold after it are named for it. */
   #owner = 'set-up';
+  /** The command of which the latest step took only the first half. */
+  #halved: Waiting | undefined;
+  readonly #hasMemory: boolean;
 
-  constructor(moments: unknown, stores: StoreSteps, watch: (work: () => Promise<void>) => unknown) {
+  constructor(moments: unknown, stores: StoreSteps, hasMemory: boolean, watch: (work: () => Promise<void>) => unknown) {
     const { actions, holds } = validate(momentsSchema, moments, 'order.play');
     this.actions = Object.entries(actions).map(([name, action]) => ({ ...action, name, state: 'waiting' }));
     // Every command is a step already.
     this.holds = [...new Set(holds)].filter((hold) => !(hold instanceof CommandHold));
     this.#stores = stores;
+    this.#hasMemory = hasMemory;
     this.#watch = watch;
     const slugs = this.actions.map(({ name }) => slug(name).toLowerCase());
     for (const [index, { name, after }] of this.actions.entries()) {
@@ -106,7 +111,7 @@ export class Board {
 
   get #progress(): number {
     const ended = this.actions.filter(({ state }) => state === 'ended').length;
-    return this.holds.reduce((sum, { arrivals }) => sum + arrivals, this.#stores.arrivals + ended);
+    return this.holds.reduce((sum, { arrivals }) => sum + arrivals, this.#stores.progress + ended);
   }
 
   get #callers(): string[] {
@@ -131,12 +136,20 @@ export class Board {
     this.#timers = this.#timerMoves(pauses);
     const starts = this.actions.filter((each) => this.#canStart(each)).map((each) => this.#start(each));
     const marked = (move: Move): Move => (this.#timers.length > 0 ? { ...move, name: move.name + BEFORE_TIMER } : move);
-    return [...[...this.#held.values()].map(marked), ...this.#timers, ...starts.map(marked)];
+    const held = [...this.#held.values()];
+    const halves = held.flatMap((move) =>
+      move.waiting ? halvesOf(move.waiting, ready, this.#hasMemory).map((half) => this.#halfOf(move, half)) : [],
+    );
+    // To take the second half at once would be the same as taking the whole.
+    const others = held.filter(({ waiting }) => !waiting || waiting !== this.#halved);
+    const releases = others.length > 0 ? others : held;
+    return [...releases.map(marked), ...this.#timers, ...[...starts, ...halves].map(marked)];
   }
 
   /** Call just before a step is taken. It gives the list that the commands which follow the step will join. */
   beginStep(): Waiting[] {
     this.#older = new Set(this.#held.keys());
+    this.#halved = undefined;
     return (this.#following = []);
   }
 
@@ -214,24 +227,21 @@ export class Board {
   }
 
   #letGo(waiting: Waiting): Move {
-    const { owner, command, meaning, store } = waiting;
-    const take = (): void => {
-      this.#owner = owner;
-      this.#held.delete(waiting);
-      this.#stores.release(waiting);
-    };
-    return {
-      name: this.#freeName(owner, command.isSent ? REPLY : slug(meaning.name)),
-      kind: meaning.isRead ? 'read' : 'other',
-      owner,
-      isRelease: true,
-      waiting,
-      text: command.isSent
-        ? `give ${owner} the reply that it waited for`
-        : `let ${store.kind} have ${owner}'s ${meaning.name}`,
-      brief: command.isSent ? 'stops waiting' : meaning.text,
-      take,
-    };
+    const { owner, meaning } = waiting;
+    const { what, text, brief } = wordsOfStep(waiting);
+    const [name, kind] = [this.#freeName(owner, what), meaning.isRead ? 'read' : 'other'] as const;
+    return { name, kind, owner, isRelease: true, waiting, text, brief, take: () => this.#send(waiting) };
+  }
+
+  #halfOf(whole: Move, half: Half): Move {
+    const take = (): void => this.#send((this.#halved = whole.waiting as Waiting), half);
+    return { ...whole, name: whole.name + HALVES[half], kind: 'other', text: `${whole.text}, up to its ${half}`, take };
+  }
+
+  #send(waiting: Waiting, keptBack?: Half): void {
+    this.#owner = waiting.owner;
+    this.#held.delete(waiting);
+    this.#stores.release(waiting, keptBack);
   }
 
   #freeName(owner: string, what: string): string {

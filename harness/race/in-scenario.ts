@@ -45,6 +45,8 @@ export class Races {
   readonly #host: RaceHost;
   readonly #names = new Map<string, number | undefined>();
   #isRunning = false;
+  /** Why some order of the running race cannot be played. */
+  #flaw: string | undefined;
   readonly #waits = new UnseenWaits();
 
   constructor(host: RaceHost) {
@@ -72,6 +74,7 @@ export class Races {
     const journal = handOver.resume<RaceJournal>({ kind: 'race', name, cycle, settings, orders: [], durationMs: 0 });
     if (!journal) return;
     this.#isRunning = true;
+    this.#flaw = undefined;
     onRaceEvent({ kind: 'journal', journal });
 
     const saved = await Promise.all([...services.stores].map((store) => saveAtRest(store, services)));
@@ -131,6 +134,8 @@ export class Races {
               seed,
               waits: this.#waits,
               isPatient: services.stores.size > 0,
+              hasMemory: true,
+              onFlaw: (reason) => (this.#flaw = reason),
               onStep: (step) => tell({ kind: 'step', step }),
               onEffect: (index, effect) => tell({ kind: 'effect', index, effect }),
               onOverlap: () => sometimes.set(OVERLAP, true),
@@ -169,6 +174,7 @@ export class Races {
     const search = settings.only ? 'replayed' : isExhausted ? 'exhausted' : 'sampled';
     ledger.addRace({ name, search, orders, durationMs: Math.round(durationMs) });
     if (settings.only || ledger.knownFindings.length > 0) return;
+    if (this.#flaw) throw vacuous(`in the race "${name}", ${this.#flaw}`);
     const never = [...times].filter(([, count]) => count === 0).map(([what]) => what);
     const tried = `${isExhausted ? 'its' : 'the sampled'} ${plural(orders, 'order')}`;
     if (never.length > 0)

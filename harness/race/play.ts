@@ -11,9 +11,10 @@ import type { Footprint } from '../stores/relay/conversation.ts';
 import { Board, type Move } from './board.ts';
 import { BEFORE_TIMER, slug, TIMER } from './step-names.ts';
 import { chooserFor } from './chooser.ts';
+import { flawAmong, resultOfStep } from './command-moves.ts';
 import type { OrderPlan, Step } from './search.ts';
 import { settle } from './settle.ts';
-import { footprintOf, StoreSteps } from './store-steps.ts';
+import { footprintOf, StoreSteps, type Waiting } from './store-steps.ts';
 import { TimerSteps } from './timer-steps.ts';
 import { WATCH_MS, type UnseenWaits } from './unseen-waits.ts';
 
@@ -30,7 +31,13 @@ export interface PlaySetting {
   waits: UnseenWaits;
   /** Whether those are waited out. Otherwise one that ends by itself makes the race vacuous. */
   isPatient: boolean;
+  /** Whether the subject may keep something in its memory, so that the order in which it gets replies matters. */
+  hasMemory: boolean;
   onStep(step: Step): void;
+  /** The step waits for it. A command is given when it is first let go. */
+  beforeStep?(step: { isStart: boolean; command: Waiting | undefined }): Promise<void>;
+  /** Some order cannot be played, for this reason. */
+  onFlaw(reason: string): void;
   /** More has become known of a step. */
   onEffect(index: number, effect: Partial<Step>): void;
   /** A step is taken while another action runs. */
@@ -41,7 +48,7 @@ export async function play(moments: unknown, setting: PlaySetting): Promise<Reco
   const { services, scope, plan, seed, waits, isPatient } = setting;
   const { ledger, timeline, waiter, windows } = services;
   const stores = new StoreSteps([...services.stores]);
-  const board = new Board(moments, stores, (work) => ledger.watch(work));
+  const board = new Board(moments, stores, setting.hasMemory, (work) => ledger.watch(work));
   const shown = (text: string): string => shorten(timeline.secrets.hide(text), SHOWN_CHARACTERS);
   refuseUnknownMoves(plan, board, stores);
   const choose = chooserFor(plan, seed);
@@ -90,6 +97,8 @@ export async function play(moments: unknown, setting: PlaySetting): Promise<Reco
         : 'a command that is polled needs an end to the polling';
       throw new InputError(`the order has not ended after ${mostSteps} steps; ${advice}`);
     }
+    const flaw = flawAmong(stores.ready);
+    if (flaw) setting.onFlaw(flaw);
     const taken = choose(moves, footprints.at(-1)?.());
     const move = moves[taken] as Move;
     const { name, text, owner, waiting, isRelease = false } = move;
@@ -98,21 +107,19 @@ export async function play(moments: unknown, setting: PlaySetting): Promise<Reco
     timeline.record({ kind: 'step', number: index + 1, move: text });
     ledger.exercised = true;
     if (board.running.some((other) => other !== owner)) setting.onOverlap();
-    const wereAdrift = board.adrift.length > 0;
+    const wasTied = board.adrift.length > 0 || waiting?.command.isSent === true;
     const following = board.beginStep();
-    if (plan.stepDelayMs) await realTime.sleep(plan.stepDelayMs);
+    await setting.beforeStep?.({
+      isStart: move.kind === 'start',
+      command: waiting?.command.isSent ? undefined : waiting,
+    });
     await timers.beginStep(owner, isRelease);
     move.take();
     moves = await rest();
-    if (cell && waiting) {
-      const { result, isReplyHeld } = waiting.command;
-      setting.onEffect(index, {
-        cell: { ...cell, result: result && !isReplyHeld ? shown(result.text) : 'waits for a lock' },
-      });
-    }
+    if (cell && waiting) setting.onEffect(index, { cell: { ...cell, result: shown(resultOfStep(waiting)) } });
     if (isPatient) moves = await outwait(name.replace(BEFORE_TIMER, ''), moves);
     // What waits inside the subject, or for a reply that this step has freed, ties the step to others in unknown ways.
-    const isTied = wereAdrift || board.adrift.length > 0 || moves.some((each) => each.waiting?.command.isSent);
+    const isTied = wasTied || board.adrift.length > 0 || stores.ready.some(({ command }) => command.isSent);
     footprints.push(() => (waiting && !isTied ? footprintOf(waiting, following) : undefined));
     if (isPatient || !board.isAdrift || moves.length === 0 || !waits.isFirstAfter(text)) continue;
     // It may wait for a lock, or only for a timer. In that case its next call would be put down to a later step.

@@ -26,7 +26,7 @@ const newFork = (): Fork => ({ taken: new Map(), wanted: new Set() });
 const bare = (name = ''): string => name.replace(BEFORE_TIMER, '');
 const nameOf = ({ options, taken }: Choice): string => bare(options[taken]);
 
-function conflict(a: Footprint | undefined, b: Footprint | undefined): boolean {
+export function conflict(a: Footprint | undefined, b: Footprint | undefined): boolean {
   const overwrites = ({ writes }: Footprint, other: Footprint): boolean =>
     writes.some((name) => other.reads.includes(name) || other.writes.includes(name));
   return !a || !b || overwrites(a, b) || overwrites(b, a);

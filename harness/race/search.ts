@@ -38,7 +38,6 @@ export interface OrderPlan {
   isBurst?: boolean;
   /** The steps to put off, from the end of the way on. */
   asleep?: Asleep;
-  stepDelayMs?: number;
   needsNewProcess?: boolean;
 }
 

@@ -3,6 +3,9 @@ import type { LiveStore } from '../stores/live-store.ts';
 import { shapeOf, type Footprint, type Meaning } from '../stores/relay/conversation.ts';
 import type { Command, Link } from '../stores/relay/link.ts';
 
+/** What is kept back once a command has run. */
+export type Half = 'commit' | 'reply';
+
 export interface Waiting {
   store: LiveStore;
   command: Command;
@@ -11,8 +14,7 @@ export interface Waiting {
 }
 
 export class StoreSteps {
-  /** How many commands have come in all. */
-  arrivals = 0;
+  #arrivals = 0;
   readonly #stores: readonly LiveStore[];
   #fresh: Omit<Waiting, 'owner'>[] = [];
   #waiting: Waiting[] = [];
@@ -27,15 +29,20 @@ export class StoreSteps {
     return this.#stores.length === 0;
   }
 
+  /** It grows when a command comes, and when a reply that is held does. */
+  get progress(): number {
+    return this.#arrivals + this.#waiting.filter(({ command }) => command.result).length;
+  }
+
   /** The actions that wait for a command: one that is held, is behind one that is, or waits for a lock. */
   get owners(): string[] {
     return this.#waiting.map(({ owner }) => owner);
   }
 
-  /** Those of which the command, or else the reply, can be let go now. */
+  /** Those of which the command, or else the commit or the reply, can be let go now. */
   get ready(): Waiting[] {
     return this.#waiting.filter(
-      ({ command }) => command.link.unsent[0] === command || command.link.heldReply === command,
+      ({ command }) => command.link.next === command || command.link.heldReply === command || command.awaitsCommit,
     );
   }
 
@@ -44,7 +51,7 @@ export class StoreSteps {
     this.#stopIntercepting = this.#stores.map((store) =>
       store.interceptAlone((command, meaning) => {
         command.isHeld = true;
-        this.arrivals++;
+        this.#arrivals++;
         this.#fresh.push({ store, command, meaning });
       }),
     );
@@ -52,6 +59,8 @@ export class StoreSteps {
 
   /** Call when the subject rests. Pools hide whose a command is, so new ones are put down to `owner`. It gives those. */
   takeIn(owner: string): Waiting[] {
+    // One that waits for data to come may be woken by anything, such as a worker.
+    this.#waiting = this.#waiting.filter(({ command, meaning }) => !(meaning.mayBlock && command.isSent));
     for (const { command } of this.#waiting) {
       // Another action's step will free it, and what follows must not be put down to that one.
       if (command.hasWaitedForLock && !command.result) command.isReplyHeld = true;
@@ -74,8 +83,10 @@ export class StoreSteps {
     });
   }
 
-  release({ command }: Pick<Waiting, 'command'>): void {
-    command.isHeld = command.isReplyHeld = false;
+  release({ command }: Pick<Waiting, 'command'>, keptBack?: Half): void {
+    command.isHeld = false;
+    command.isCommitHeld = keptBack === 'commit';
+    command.isReplyHeld = keptBack !== undefined;
     command.link.flow();
   }
 
@@ -90,5 +101,7 @@ export function footprintOf({ store, command, meaning }: Waiting, following: Wai
   const own = command.hasWaitedForLock || command.result?.isError ? undefined : meaning.footprint();
   const inStore = (name: string): string => `${store.kind} ${name}`;
   const queues = following.filter((each) => each.store.hasSharedConnection).map((each) => `${each.store.kind}'s queue`);
-  return own && { reads: own.reads.map(inStore), writes: [...own.writes.map(inStore), ...queues] };
+  return own && !own.dependsOnAll
+    ? { reads: own.reads.map(inStore), writes: [...own.writes.map(inStore), ...queues] }
+    : undefined;
 }

@@ -3,7 +3,9 @@ import type { ControlRecord } from '../../assertions/ledger.ts';
 import type { Finding } from '../../assertions/verdict.ts';
 import { plural } from '../../basics/text.ts';
 import type { Reply } from '../client/call.ts';
-import { describeReply, type Run } from './one-run.ts';
+import { whyUnused } from '../stores/live-store.ts';
+import { isMixed, type Run } from './one-run.ts';
+import { describeReply } from './replies.ts';
 import { JUMP, labelOf, type RaceSettings } from './settings.ts';
 
 /** They say that the request was not the one meant, or that the service was not set up. */
@@ -19,6 +21,7 @@ export class Controls {
   readonly #answeredAfterwards = new Set<number>();
   #hasReachedStore = false;
   #storeError: string | undefined;
+  #flaw: string | undefined;
   #interleaved = 0;
 
   constructor(settings: RaceSettings) {
@@ -31,7 +34,8 @@ export class Controls {
       : [];
   }
 
-  add({ steps, replies, afterwards, calls }: Run): void {
+  add({ steps, replies, afterwards, calls, flaw }: Run): void {
+    this.#flaw ??= flaw;
     for (const [index, { status = 500 }] of afterwards.entries())
       if (status !== 404 && status !== 405 && status < 500) this.#answeredAfterwards.add(index);
     const rank = (reply: Reply | undefined): number =>
@@ -54,8 +58,9 @@ export class Controls {
   }
 
   /** Why a pass would prove nothing, if it would. */
-  get finding(): Finding | undefined {
+  findingWith(usedStores: ReadonlySet<string>): Finding | undefined {
     const { actors, service } = this.#settings;
+    const unused = service.stores.filter(({ kind }) => !usedStores.has(kind)).map(({ kind }) => kind);
     const got = actors.flatMap(({ name, label }) =>
       [this.#best.get(name) ?? []].flat().map((reply) => ({ name, label, reply })),
     );
@@ -70,11 +75,13 @@ export class Controls {
       service.stores.length > 0 &&
         !this.#hasReachedStore &&
         'no request sent a command to the store; the subject must take its address from REDIS_URL or DATABASE_URL',
+      unused.length > 0 && whyUnused(unused),
       [...this.#mostMoments.keys()].every((name) => name === JUMP) &&
         'no request waited for a store, an upstream or a timer, so there was no place at which to interrupt one; give the service a store (--store) or an upstream (--upstream), and race requests that use it',
     ];
     const lack = lacks.find((each) => each !== false);
-    return lack === undefined ? undefined : { verdict: 'vacuous', message: `nothing was judged: ${lack}` };
+    const message = lack ? `nothing was judged: ${lack}` : this.#flaw && `no order broke serial, but ${this.#flaw}`;
+    return message ? { verdict: 'vacuous', message } : undefined;
   }
 
   get notes(): string[] {
@@ -86,7 +93,7 @@ export class Controls {
       ...(this.#interleaved > 0
         ? []
         : [
-            "no two actors' commands could interleave: in every order, each actor's ran together. If they take turns inside the subject, at a lock or a shared connection, try --instances 2; if some come long after the reply, raise --grace",
+            "no two actors' commands could interleave: in every order, each actor's ran together. If they take turns at a lock inside the subject, and it runs as several instances, try --instances 2; if some come long after the reply, raise --grace",
           ]),
       // A 404 may be the point, as after a deletion.
       ...this.#settings.afterwards.flatMap((request, index) =>
@@ -104,9 +111,4 @@ export class Controls {
 
 function raise(most: Map<string, number>, name: string, count: number): void {
   most.set(name, Math.max(count, most.get(name) ?? 0));
-}
-
-/** Whether a name comes again after another. */
-function isMixed(names: string[]): boolean {
-  return names.filter((name, at) => name !== names[at - 1]).length > new Set(names).size;
 }

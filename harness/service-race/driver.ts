@@ -1,4 +1,4 @@
-// `soak race`: plays the orders that the race search asks for, and judges each by the one-at-a-time orders.
+// One search of `soak race`: plays the orders that the race search asks for, and judges each by the one-at-a-time orders.
 import { findingOf, FindingError, vacuous, type Finding } from '../../assertions/verdict.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
@@ -8,14 +8,14 @@ import { explain } from '../race/relay.ts';
 import { search, type Conclusion, type OrderPlan, type PlayedOrder } from '../race/search.ts';
 import { toStored } from '../result/event-words.ts';
 import type { SweepResult } from '../result/result.ts';
-import { describePlaces } from '../stores/data/pattern.ts';
+import { BlindSpots } from './blind-spots.ts';
 import { Controls } from './controls.ts';
 import { findingOfDifference, findingOfHalt, withReplies } from './findings.ts';
 import type { Run } from './one-run.ts';
 import type { Runner } from './runner.ts';
+import { SharedConnections } from './shared-connections.ts';
 import { Yardstick } from './yardstick.ts';
 
-export const RACE = 'race';
 /** A search that does not repeat may have met a slow poll, so it starts again after a longer watch. */
 const MOST_SEARCHES = 3;
 const MOST_REPLAYS = 4;
@@ -28,21 +28,27 @@ interface Shown {
 }
 
 export class RaceDriver {
+  readonly sharedConnections = new SharedConnections();
+  readonly #name: string;
   readonly #runner: Runner;
+  readonly #blindSpots = new BlindSpots();
   readonly #yardstick: Yardstick;
   readonly #controls: Controls;
   readonly #shown = new Map<PlayedOrder, Shown>();
   #drifts = 0;
   #checks = 0;
 
-  constructor(runner: Runner) {
+  constructor(runner: Runner, name: string) {
+    this.#name = name;
     this.#runner = runner;
     this.#yardstick = new Yardstick(runner);
     this.#controls = new Controls(runner.settings);
-    runner.onRun = (run) => this.#controls.add(run);
+    runner.onRun = (run) => {
+      for (const watcher of [this.#controls, this.#blindSpots, this.sharedConnections]) watcher.add(run);
+    };
   }
 
-  async race(seed: number, only: OrderPlan | undefined): Promise<Judged<SweepResult>> {
+  async race(seed: number, only?: OrderPlan): Promise<Judged<SweepResult>> {
     const runner = this.#runner;
     try {
       const judged = await this.#searchUntilSure(seed, only);
@@ -58,37 +64,30 @@ export class RaceDriver {
     }
   }
 
-  get #notes(): string[] {
-    const { notes, comparison } = this.#runner;
-    const noise = describePlaces(this.#yardstick.noise);
-    return [
-      ...notes,
-      ...(noise ? [`these differ from run to run, and were not compared: ${noise}`] : []),
-      ...comparison.unusedIgnores.map((name) => `nothing is named ${name}, so ignoring it had no effect`),
-    ];
+  get #lack(): Finding | undefined {
+    return this.#controls.findingWith(this.#runner.usedStores);
   }
 
-  /** Holding a command holds all behind it. With one peer those would have queued anyway; with more, they may overtake. */
-  get #queueNotes(): string[] {
-    const { settings, queuedAt } = this.#runner;
-    const { service, instances, actors } = settings;
-    const requests = actors.filter(({ request }) => request).length;
-    if (service.stores.length + service.upstreams.length < 2 || instances >= requests) return [];
-    return [...queuedAt].map(
-      (kind) =>
-        `the requests share one connection to ${kind}, so no order let a command overtake one that was held there. That can hide a race, such as a stale cache; run it again with --instances ${requests}`,
-    );
+  get #notes(): string[] {
+    const { notes, blanks, comparison } = this.#runner;
+    return [
+      ...notes,
+      ...blanks.notes,
+      ...comparison.unusedIgnores.map((name) => `nothing is named ${name}, so ignoring it had no effect`),
+    ];
   }
 
   async #searchUntilSure(seed: number, only: OrderPlan | undefined): Promise<Judged<SweepResult>> {
     const { orders: budget, service } = this.#runner.settings;
     for (let attempt = 1; ; attempt++) {
-      await this.#runner.watch(service.settings.graceMs * attempt ** 2);
-      if (this.#controls.isHopeless) throw new FindingError(this.#controls.finding as Finding);
-      await this.#yardstick.prepare();
+      if (attempt > 1 || !this.#runner.hasWatched) {
+        await this.#runner.watch(service.settings.graceMs * attempt ** 2);
+        if (this.#controls.isHopeless) throw new FindingError(this.#lack as Finding);
+        await this.#yardstick.prepare();
+      }
       await this.#tryColdBurst();
       const startedAt = realTime.now();
-      const orders = search({ seed, key: RACE, budget, only, startsWithBurst: true });
+      const orders = search({ seed, key: this.#name, budget, only, startsWithBurst: true });
       let next = orders.next();
       while (!next.done) next = orders.next(await this.#play(next.value));
       const { worst, again } = next.value;
@@ -104,7 +103,8 @@ export class RaceDriver {
   async #tryColdBurst(): Promise<void> {
     const runner = this.#runner;
     if (runner.needsFreshSubjects) return;
-    const run = await runner.tryAside({ actors: runner.settings.actors, isBurst: true });
+    const run = await runner.runCold({ actors: runner.settings.actors, isBurst: true });
+    await this.#yardstick.prepare();
     if (!run.finding && (await this.#yardstick.judge(run)).kind === 'fits') return;
     // What a warm subject does too is found quicker there.
     await this.#yardstick.prepare();
@@ -161,14 +161,15 @@ export class RaceDriver {
   ): Promise<Judged<SweepResult>> {
     const { orders, isExhausted, worst, again } = conclusion;
     const how = only ? 'replayed' : worst ? 'stopped' : isExhausted ? 'exhausted' : 'sampled';
-    const races = [{ name: RACE, search: how, orders, durationMs: Math.ceil(durationMs) } as const];
+    const races = [{ name: this.#name, search: how, orders, durationMs: Math.ceil(durationMs) } as const];
     const flaw = await this.#runner.flawOfJump();
     const shown = worst && this.#shown.get(worst);
     if (!worst || !shown) {
       const lack: Finding | undefined =
-        this.#controls.finding ??
-        (flaw ? { verdict: 'vacuous', message: `no order broke serial, but ${flaw}` } : undefined);
-      const notes = lack || only ? [] : [...this.#controls.notes, ...this.#queueNotes];
+        this.#lack ??
+        (flaw ? { verdict: 'vacuous', message: `no order broke serial, but ${flaw}` } : undefined) ??
+        (await this.#blindSpots.finding(this.#runner));
+      const notes = lack || only ? [] : this.#controls.notes;
       const timeline = lack && this.#runner.timeline.map(toStored);
       return { races, findings: lack ? [lack] : [], controls: this.#controls.records, notes, timeline };
     }
@@ -180,10 +181,10 @@ export class RaceDriver {
           verdict: 'vacuous',
           message: `${shown.finding.message}, but the same order on a new subject did not`,
         };
-    const [finding] = explain([own], RACE, worst, { ...conclusion, again: undefined }) as [Finding];
+    const [finding] = explain([own], this.#name, worst, { ...conclusion, again: undefined }) as [Finding];
     const broke = finding.verdict === 'fail' && finding.invariant ? [finding.invariant] : [];
     return {
-      id: formatCase(RACE, worst),
+      id: formatCase(this.#name, worst),
       races,
       findings: [withReplies(finding, shown.run, this.#runner.settings)],
       broke,

@@ -2,12 +2,13 @@
 import type { Finding, OrderStep } from '../../assertions/verdict.ts';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import type { Comparison } from '../stores/data/outcome.ts';
-import { describeReply, replyGroup, type Run } from './one-run.ts';
+import type { Run } from './one-run.ts';
+import { describeReply, replyGroup } from './replies.ts';
 import type { RaceSettings } from './settings.ts';
 import type { Judgement } from './yardstick.ts';
 
 /** A correct service may answer these while another request has its lock. */
-const BUSY = [412, 423, 425, 429, 503];
+const BUSY = [412, 423, 425, 503];
 
 export function findingOfDifference(
   { nearest, isOnlyInIds, ...differences }: Extract<Judgement, { kind: 'differs' }>,

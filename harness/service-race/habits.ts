@@ -1,8 +1,9 @@
 // What the subject does apart from its replies: commands that come late, polls, and a worker that takes jobs from a queue.
-import { shorten } from '../../basics/text.ts';
+import { vacuous } from '../../assertions/verdict.ts';
+import { formatCommand, shorten } from '../../basics/text.ts';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { realTime } from '../../basics/time/real-time.ts';
-import { keyOf, type Item } from '../stores/data/item.ts';
+import { changesBetween, type Item } from '../stores/data/item.ts';
 import type { Comparison } from '../stores/data/outcome.ts';
 import { Background, type Sightings } from '../stores/self-made.ts';
 
@@ -24,7 +25,8 @@ export class Habits {
   async learn(sightings: Sightings, comparison: Comparison, ms: number): Promise<string[]> {
     const { background } = this;
     const late = await sightings.watch(ms);
-    for (const shape of sightings.pollsOfRequests) if (!this.#jobs.has(shape)) this.#queuePolls.add(shape);
+    for (const shape of sightings.pollsOfRequests((name) => comparison.ignores(name)))
+      if (!this.#jobs.has(shape)) this.#queuePolls.add(shape);
     for (const shape of late) (sightings.followed(shape, this.#queuePolls) ? this.#jobs : this.#late).add(shape);
     for (const shape of this.#jobs) background.marks.set(shape, []);
     for (const shape of background.shapes) this.#late.delete(shape);
@@ -49,15 +51,26 @@ export class Habits {
 
   /** Waits until a whole turn of each poll of a queue has changed nothing. */
   async awaitWorkers(sightings: Sightings, read: () => Promise<Item[]>): Promise<void> {
+    if (this.#queuePolls.size === 0) return;
     const giveUpAt = realTime.now() + 10 * this.#graceMs;
-    for (let before; this.#queuePolls.size > 0 && realTime.now() < giveUpAt;) {
-      const now = (await read()).map(keyOf).sort().join();
-      if (now === before) return;
-      before = now;
+    for (let before = await read(); ;) {
       // A job is done by the time of the poll after the one that took it.
       await awaitMore(sightings, this.#queuePolls, 2, 3 * this.#graceMs);
+      const now = await read();
+      const moving = [...new Set(changesBetween(withoutTtls(before), withoutTtls(now)).map(({ name }) => name))];
+      if (moving.length === 0) return;
+      if (realTime.now() > giveUpAt)
+        throw vacuous(
+          `nothing was judged: the subject keeps changing ${moving.slice(0, 5).join(' and ')} by itself, and a request may write there too; if none does, pass ${formatCommand(['--ignore', ...moving.slice(0, 1)])}`,
+        );
+      before = now;
     }
   }
+}
+
+/** The end of a TTL is not read to the millisecond. */
+function withoutTtls(items: Item[]): Item[] {
+  return items.map((item) => ({ ...item, fields: item.fields.filter(([label]) => label !== 'ttl') }));
 }
 
 async function awaitMore(sightings: Sightings, wanted: ReadonlySet<string>, times: number, ms: number): Promise<void> {

@@ -2,22 +2,26 @@
 import { findingOf, type Finding } from '../../assertions/verdict.ts';
 import { groupBy } from '../../basics/group-by.ts';
 import { InputError } from '../../basics/input/input-error.ts';
-import { preview } from '../../basics/text.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import { DeadlineError } from '../../basics/time/waiter.ts';
 import type { CallRequest, Reply } from '../client/call.ts';
-import { play } from '../race/play.ts';
+import { play, type PlaySetting } from '../race/play.ts';
 import type { OrderPlan, Step } from '../race/search.ts';
+import type { Waiting } from '../race/store-steps.ts';
 import type { UnseenWaits } from '../race/unseen-waits.ts';
-import { itemsOf, parseJson, type Item } from '../stores/data/item.ts';
+import { itemsOf, type Item } from '../stores/data/item.ts';
 import type { Comparison } from '../stores/data/outcome.ts';
+import type { Turn } from '../stores/data/writes.ts';
 import { Session } from '../sweep/session.ts';
 import type { Bench } from './bench.ts';
 import type { Habits } from './habits.ts';
+import { describeReply, replyGroup, replyItems } from './replies.ts';
 import { labelOf, type Actor, type RaceSettings } from './settings.ts';
 
 /** An actor's request is held for as long as its order takes, whose waits have deadlines of their own. */
 const HELD_FOR = '1h';
+/** It says that the work is still to be done, so its request has not ended. */
+const ACCEPTED = 202;
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
 export interface RunSetting {
@@ -26,12 +30,19 @@ export interface RunSetting {
   waits: UnseenWaits;
   comparison: Comparison;
   habits: Habits;
+  /** Whether the subject is known to keep state of its own. */
+  hasMemory: boolean;
 }
 
 export interface RunPlan extends OrderPlan {
   /** In the plain order, each runs to its end before the next starts. */
   actors: Actor[];
   spreadsSequences?: boolean;
+  stepDelayMs?: number;
+  /** Whether the stores are read after each actor too. */
+  readsTurns?: boolean;
+  /** It starts once this much is left of the present second. */
+  roomMs?: number;
   /** Runs once the actors have ended, before anything is read. */
   afterActors?: () => Promise<void>;
 }
@@ -40,6 +51,16 @@ export interface Run {
   steps: Step[];
   /** By actor, in the order in which they came. */
   replies: Map<string, Reply>;
+  /** By actor, those that had ended when it began. */
+  endedBefore: Map<string, string[]>;
+  /** In the order in which the stores got them. */
+  commands: Waiting[];
+  /** When its setup began, by the subject's clock, and how long it was from then to the end of the last actor. */
+  startedAt: number;
+  lengthMs: number;
+  turns: (Turn & { withIgnored: Item[] })[];
+  /** Why some order that branches off from it cannot be played. */
+  flaw?: string;
   /** To the requests of --then. */
   afterwards: Reply[];
   /** The replies and the changes to the stored data. It is empty if there is a finding. */
@@ -51,19 +72,39 @@ export interface Run {
   finding?: Finding;
 }
 
-export const replyGroup = (actor: string): string => `reply ${actor}`;
-
 export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan): Promise<Run> {
-  const run: Run = { steps: [], replies: new Map(), afterwards: [], outcome: [], calls: new Map(), sequenceStarts: [] };
+  const run: Run = {
+    steps: [],
+    replies: new Map(),
+    endedBefore: new Map(),
+    commands: [],
+    startedAt: 0,
+    lengthMs: 0,
+    turns: [],
+    afterwards: [],
+    outcome: [],
+    calls: new Map(),
+    sequenceStarts: [],
+  };
   const scope = bench.newScope();
   const { services, subjects, saved, upstreams } = bench;
   const { settings, comparison, habits } = setting;
   const { ledger, waiter, windows, timeline, clock } = services;
   const session = new Session(settings.service.client, bench.values);
-  const startedAt = realTime.epochMs();
-  const read = async (replies: Item[] = []): Promise<Item[]> => {
-    const changes = await waiter.within('the stores to be read', Promise.all(saved.map((each) => each.changes())));
-    return comparison.prepare([...replies, ...changes.flat()], [startedAt, realTime.epochMs() + clock.jumpedMs]);
+  const now = (): number => realTime.epochMs() + clock.jumpedMs;
+  const readChanges = async (): Promise<Item[]> =>
+    (await waiter.within('the stores to be read', Promise.all(saved.map((each) => each.changes())))).flat();
+  const read = async (replies: Item[] = []): Promise<Item[]> =>
+    comparison.prepare(replies.concat(await readChanges()), [run.startedAt, now()]);
+  const endTurn = async (): Promise<void> => {
+    const [all, span] = [await readChanges(), [run.turns.at(-1)?.span[1] ?? run.startedAt, now()] as const];
+    const withIgnored = comparison.prepare(all, span, { keepsIgnored: true });
+    run.turns.push({ changes: comparison.prepare(all, span), withIgnored, span });
+  };
+  const beforeStep: PlaySetting['beforeStep'] = async ({ isStart, command }) => {
+    if (command) run.commands.push(command);
+    if (isStart && plan.readsTurns) await endTurn();
+    if (plan.stepDelayMs) await realTime.sleep(plan.stepDelayMs);
   };
   const call = (request: CallRequest, instance = 0, deadline?: string): Promise<Reply> =>
     (subjects[instance] as Bench['subjects'][number]).call(session.fill(request), { deadline });
@@ -73,15 +114,22 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     await windows.quiet.reach({ occasion: 'step' });
     return reply;
   };
+  const ended: string[] = [];
   const act = async ({ name, request, instance }: Actor): Promise<void> => {
-    if (!request) return clock.advance(settings.jumpMs ?? 0);
-    run.replies.set(name, await call(request, instance, HELD_FOR));
-    await habits.awaitLate(bench.sightings);
+    run.endedBefore.set(name, [...ended]);
+    if (request) run.replies.set(name, await call(request, instance, HELD_FOR));
+    else await clock.advance(settings.jumpMs ?? 0);
+    if (run.replies.get(name)?.status !== ACCEPTED) ended.push(name);
+    if (request) await habits.awaitLate(bench.sightings);
   };
 
   const playAll = async (): Promise<void> => {
     if (bench.runs++ > 0)
       await waiter.within('the stores to be reset', Promise.all(saved.map((each) => each.restore())));
+    const leftMs = 1000 - (now() % 1000);
+    if (leftMs < (plan.roomMs ?? 0)) await realTime.sleep(leftMs + 1);
+    run.startedAt = now();
+    const beganAt = realTime.now();
     timeline.record({ kind: 'order', race: 'the requests' });
     for (const [index, { request, keep }] of settings.service.settings.setup.entries())
       keepFrom(await alone(request), { request, keep, number: index + 1 }, session, bench);
@@ -91,13 +139,16 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     upstreams.forgetCalls();
     const actions = Object.fromEntries(plan.actors.map((actor) => [actor.name, () => act(actor)]));
     const onEffect = (index: number, effect: Partial<Step>): void => void Object.assign(run.steps[index] ?? {}, effect);
-    const own = { services, scope, plan, isPatient: true, onEffect, onOverlap: () => {} };
+    const onFlaw = (reason: string): void => void (run.flaw = reason);
+    const own = { services, scope, plan, isPatient: true, onEffect, beforeStep, onFlaw, onOverlap: () => {} };
     await play({ actions, holds: bench.holds }, { ...setting, ...own, onStep: (step) => run.steps.push(step) });
+    run.lengthMs = realTime.now() - beganAt;
     const unsafe = upstreams.forgetCalls().filter(({ exchange }) => !SAFE_METHODS.includes(exchange.call.method));
     for (const [name, { length }] of groupBy(unsafe, ({ upstream }) => upstream || 'upstream'))
       run.calls.set(name, length);
     await plan.afterActors?.();
     await habits.awaitWorkers(bench.sightings, read);
+    if (plan.readsTurns) await endTurn();
 
     const items = settings.actors.flatMap(({ name, label }) =>
       replyItems(replyGroup(name), `${name}, ${label}`, run.replies.get(name)),
@@ -110,7 +161,7 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     }
     if (settings.comparesCalls)
       for (const [name, calls] of run.calls) items.push(...itemsOf({ group: `calls ${name}`, name }, { calls }));
-    if ([...run.replies.values(), ...run.afterwards].some(({ ended }) => ended !== 'complete'))
+    if ([...run.replies.values(), ...run.afterwards].some((reply) => reply.ended !== 'complete'))
       await bench.awaitDeaths();
     run.outcome = await read(items);
   };
@@ -146,13 +197,7 @@ function keepFrom(
   }
 }
 
-export function describeReply({ status, ended, text }: Reply): string {
-  const body = /^[[{].{0,200}$/.test(text.trim()) ? text.trim() : text && preview(text);
-  return [status ?? 'no head', body, ended !== 'complete' && 'and then a broken connection'].filter(Boolean).join(' ');
-}
-
-function replyItems(group: string, name: string, reply: Reply | undefined): Item[] {
-  if (!reply) return [];
-  const { status = 'none', ended, text } = reply;
-  return itemsOf({ group, name }, { status, ...(ended !== 'complete' && { ended }), body: parseJson(text) });
+/** Whether a name comes again after another. */
+export function isMixed(names: string[]): boolean {
+  return names.filter((name, at) => name !== names[at - 1]).length > new Set(names).size;
 }

@@ -25,6 +25,8 @@ export interface RaceSettings {
   afterwards: CallRequest[];
   jumpMs: number | undefined;
   instances: number;
+  /** Whether it may also be raced with an instance for each request. */
+  mayRunApart: boolean;
   orders: number;
   /** A reply with one of these statuses may stand for a request that never ran. */
   refusals: number[];
@@ -38,6 +40,19 @@ export function labelOf({ method, path }: CallRequest): string {
   return `${method} ${path}`;
 }
 
+/** The setup goes to the first instance, so the first actor is kept from that one. */
+function instanceOf(index: number, instances: number): number {
+  return instances - 1 - (index % instances);
+}
+
+export function withInstanceEach(settings: RaceSettings): RaceSettings {
+  const instances = settings.actors.filter(({ request }) => request).length;
+  const actors = settings.actors.map((actor, at) =>
+    actor.request ? { ...actor, instance: instanceOf(at, instances) } : actor,
+  );
+  return { ...settings, instances, actors };
+}
+
 export function raceSettingsOf({ race = {} }: Description, service: Service): RaceSettings {
   const { requests = [], jump: jumpMs, instances = 1, orders = 200, refusals = [], quiet: quietMs = 0 } = race;
   const defaults = { folder: service.folder, isGrpc: false };
@@ -47,7 +62,7 @@ export function raceSettingsOf({ race = {} }: Description, service: Service): Ra
     name: String.fromCharCode(97 + index),
     label: labelOf(request),
     request,
-    instance: instances - 1 - (index % instances),
+    instance: instanceOf(index, instances),
   }));
   if (jumpMs) actors.push({ name: JUMP, label: 'the clock jumps', instance: 0 });
   if (requests.length === 0 || actors.length < 2)
@@ -64,8 +79,9 @@ export function raceSettingsOf({ race = {} }: Description, service: Service): Ra
     afterwards: resolve('then'),
     jumpMs,
     instances,
+    mayRunApart: race.instances !== 1 && instances < requests.length,
     orders,
-    refusals: [409, ...refusals],
+    refusals: [409, 429, ...refusals],
     comparesCalls: race['compare-calls'] ?? false,
     quietMs,
     deadlineMs: service.settings.deadlineMs ?? 5 * service.settings.graceMs,

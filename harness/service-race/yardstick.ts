@@ -1,16 +1,18 @@
 // The outcomes of the one-at-a-time orders, by which every other is judged. Each is run when it is first needed.
 import { vacuous } from '../../assertions/verdict.ts';
+import { anyVariation, idsAndTimes, sequenceBlanks } from '../stores/data/blanks.ts';
 import type { Item } from '../stores/data/item.ts';
-import { anyVariation, ids, sequenceBlanks, variationWhenSlow } from '../stores/data/blanks.ts';
-import { describePlaces, Pattern } from '../stores/data/pattern.ts';
-import { replyGroup, type Run } from './one-run.ts';
+import { Pattern, type Differences } from '../stores/data/pattern.ts';
+import type { Run } from './one-run.ts';
+import { replyGroup } from './replies.ts';
 import type { Runner } from './runner.ts';
+import { keyOf, ordersFor } from './serial-orders.ts';
 import type { Actor } from './settings.ts';
 
 /** A run with this pause before each step shows which values are durations. */
 const SLOW = { stepDelayMs: 12 };
-/** Enough to move a duration in whole seconds. */
-const SLOWEST_MS = 1100;
+/** The most that the pauses of one run add up to. */
+const SLOWEST_MS = 8000;
 const CLOSER_LOOKS = 12;
 const RECHECKED = 3;
 const FRESH_NOTE =
@@ -20,13 +22,20 @@ export type Judgement =
   | { kind: 'fits' }
   /** What was learnt no longer holds, so the order must be played again. */
   | { kind: 'stale' }
-  | { kind: 'differs'; nearest: Actor[]; expected: Item[]; actual: Item[]; isOnlyInIds: boolean };
+  | ({ kind: 'differs'; nearest: Actor[]; isOnlyInIds: boolean } & Differences);
+
+/** What is known of one order. */
+interface Known {
+  order: Actor[];
+  pattern: Pattern;
+  /** How many closer looks it has had, and the longest pause before each step in one. */
+  looks: number;
+  slowestMs: number;
+}
 
 export class Yardstick {
-  /** What differs from run to run, even on a new subject, and so is not compared. */
-  readonly noise = new Set<string>();
   readonly #runner: Runner;
-  readonly #patterns = new Map<string, Pattern>();
+  readonly #known = new Map<string, Known>();
   #generation = 0;
 
   constructor(runner: Runner) {
@@ -37,13 +46,13 @@ export class Yardstick {
   async prepare(): Promise<void> {
     const runner = this.#runner;
     await runner.warm();
-    if (!runner.needsFreshSubjects && this.#generation !== runner.generation) this.#patterns.clear();
+    if (!runner.needsFreshSubjects && this.#generation !== runner.generation) this.#known.clear();
     this.#generation = runner.generation;
-    const pattern = await this.#patternOf(runner.settings.actors);
+    const known = await this.#knownOf(runner.settings.actors);
     // The first requests may have used up something in the subject's memory, and the race with it.
-    const { coldRun } = runner;
-    if (runner.needsFreshSubjects || !coldRun || pattern.fits(coldRun.outcome)) return;
-    if (await this.#fitsOnCloserLook(runner.settings.actors, pattern, coldRun)) return;
+    const coldRun = runner.takeColdRun();
+    if (runner.needsFreshSubjects || !coldRun || known.pattern.fits(coldRun.outcome)) return;
+    if ((await this.#recheck(known, coldRun)) === 'fits') return;
     this.requireFreshSubjects();
     await this.prepare();
   }
@@ -51,89 +60,83 @@ export class Yardstick {
   async judge(run: Run): Promise<Judgement> {
     const runner = this.#runner;
     const wasFresh = runner.needsFreshSubjects;
-    const tried: { order: Actor[]; pattern: Pattern; outcome: Item[] }[] = [];
-    for (const order of this.#ordersFor(run)) {
+    const tried: { known: Known; outcome: Item[] }[] = [];
+    for (const order of ordersFor(run, runner.settings)) {
       const absent = runner.settings.actors
         .filter((actor) => !order.includes(actor))
         .map(({ name }) => replyGroup(name));
-      const [pattern, outcome] = [
-        await this.#patternOf(order),
-        run.outcome.filter(({ group }) => !absent.includes(group)),
-      ];
+      const [known, outcome] = [await this.#knownOf(order), run.outcome.filter(({ group }) => !absent.includes(group))];
       if (runner.needsFreshSubjects !== wasFresh) return { kind: 'stale' };
-      if (pattern.fits(outcome)) return { kind: 'fits' };
-      tried.push({ order, pattern, outcome });
+      if (known.pattern.fits(outcome)) return { kind: 'fits' };
+      tried.push({ known, outcome });
     }
-    const distance = ({ expected, actual }: ReturnType<Pattern['differences']>): number =>
-      expected.length + actual.length;
-    const nearest = tried
-      .map((each) => ({ ...each, differences: each.pattern.differences(each.outcome) }))
-      .sort((a, b) => distance(a.differences) - distance(b.differences));
-    // Before the subject is blamed, the yardstick itself must repeat.
-    for (const { order, pattern, outcome } of nearest.slice(0, RECHECKED)) {
-      const again = await runner.runSoundly({ actors: order });
-      pattern.learn(again.outcome, runner.needsFreshSubjects ? anyVariation : ids);
-      for (const place of pattern.unjudged) this.noise.add(place);
-      if (!pattern.fits(again.outcome) && !(await this.#fitsOnCloserLook(order, pattern, again))) return this.#forget();
-      if (pattern.fits(outcome) || (await this.#fitsOnCloserLook(order, pattern, { ...run, outcome })))
-        return { kind: 'fits' };
+    const distanceOf = ({ known, outcome }: (typeof tried)[number]): number =>
+      Object.values(known.pattern.differences(outcome)).flat().length;
+    tried.sort((a, b) => distanceOf(a) - distanceOf(b));
+    for (const { known, outcome } of tried.slice(0, RECHECKED)) {
+      const kind = await this.#recheck(known, { ...run, outcome });
+      if (kind === 'stale') return this.#forget();
+      if (kind === 'fits') return { kind };
     }
-    const { order, pattern, outcome, differences } = nearest[0] as (typeof nearest)[number];
-    const isOnlyInIds = distance(differences) === 0;
-    return { kind: 'differs', nearest: order, isOnlyInIds, ...(isOnlyInIds ? pattern.withIds(outcome) : differences) };
+    const [nearest] = tried.sort((a, b) => distanceOf(a) - distanceOf(b)) as [(typeof tried)[number]];
+    const [{ order, pattern }, isOnlyInIds] = [nearest.known, distanceOf(nearest) === 0];
+    const differences = isOnlyInIds ? pattern.withIds(nearest.outcome) : pattern.differences(nearest.outcome);
+    return { kind: 'differs', nearest: order, isOnlyInIds, ...differences };
   }
 
   requireFreshSubjects(): void {
     this.#runner.needsFreshSubjects = true;
     this.#runner.notes.add(FRESH_NOTE);
-    this.#patterns.clear();
+    this.#known.clear();
   }
 
   /**
-   * Two runs may agree by chance on a figure in a reply: a small random one, or a rounded duration, which grows while a
-   * request is held. So where only such figures differ, the order is run slowly, and then more often.
+   * Before the subject is blamed, the order is run again. The run in doubt then lies between two of the order's own, so a
+   * time that has moved on is seen to vary. Earlier runs may also have agreed by chance, on a small random figure or on a
+   * rounded duration, which grows while a request is held. Where that could be so, it is run slowly, and then more often.
    */
-  async #fitsOnCloserLook(actors: Actor[], pattern: Pattern, { outcome, steps }: Run): Promise<boolean> {
+  async #recheck(known: Known, { outcome, steps, lengthMs }: Run): Promise<Judgement['kind']> {
     const runner = this.#runner;
-    if (!differOnlyInFigures(pattern.differences(outcome))) return false;
-    const stepDelayMs = SLOWEST_MS / Math.max(1, steps.length / runner.settings.actors.length - 1);
-    const strays: Item[][] = [];
-    for (let look = 0; look < CLOSER_LOOKS && !pattern.fits(outcome); look++) {
-      const { outcome: other } = await runner.runSoundly({ actors, stepDelayMs: look === 0 ? stepDelayMs : 0 });
-      if (differOnlyInFigures(pattern.differences(other))) strays.push(other);
-      else if (!pattern.fits(other)) return false;
-      // The first figure has come back, which a count in the subject's memory would not.
-      else
-        for (const stray of strays.splice(0))
-          pattern.learn(stray, (a, b) => (/\d/.test(a) && /\d/.test(b) ? {} : undefined));
+    const { order: actors, pattern } = known;
+    const mayBeChance = (): boolean =>
+      pattern.straysIn(outcome)?.every(({ hasVaried, isStored, isFigure }) => hasVaried || (isFigure && !isStored)) ??
+      false;
+    const stepCount = Math.max(2, steps.length);
+    const slowestMs = Math.min(lengthMs, SLOWEST_MS / stepCount);
+    /** Runs with a figure of their own. A count in the subject's memory would give those too. */
+    const odd: Item[][] = [];
+    // The first pauses make each request last as long as the whole run in doubt.
+    for (
+      let stepDelayMs = Math.min(slowestMs, lengthMs / Math.max(1, stepCount / runner.settings.actors.length - 1));
+      ;
+    ) {
+      const { outcome: other } = await runner.runSoundly({ actors, stepDelayMs });
+      pattern.learn(other, runner.needsFreshSubjects && stepDelayMs === 0 ? anyVariation : idsAndTimes);
+      const strays = pattern.straysIn(other);
+      // The first figure has come back, which a count would not.
+      if (pattern.fits(other)) for (const each of odd.splice(0)) pattern.learn(each, anyVariation);
+      else if (strays?.length && strays.every(({ isFigure }) => isFigure)) odd.push(other);
+      else if (stepDelayMs === 0) return 'stale';
+      runner.blanks.add(pattern.blanks);
+      const isUnsure = odd.length > 0 || !pattern.fits(other);
+      if (!isUnsure && pattern.fits(outcome)) return 'fits';
+      if (!isUnsure && !mayBeChance()) return 'differs';
+      stepDelayMs = !isUnsure && slowestMs > 2 * known.slowestMs ? (known.slowestMs = slowestMs) : 0;
+      if (stepDelayMs === 0 && (isUnsure ? odd.length > CLOSER_LOOKS : known.looks++ >= CLOSER_LOOKS))
+        return isUnsure ? 'stale' : 'differs';
     }
-    for (const place of pattern.unjudged) this.noise.add(place);
-    return pattern.fits(outcome);
   }
 
   async #forget(): Promise<Judgement> {
-    this.#patterns.clear();
+    this.#known.clear();
     await this.#runner.discard();
     return { kind: 'stale' };
   }
 
-  /** All the actors in each order, and then the same without those that were refused. */
-  *#ordersFor({ replies }: Run): Generator<Actor[]> {
-    const { actors, refusals } = this.#runner.settings;
-    const ended = [...replies.keys()];
-    const likeliest = actors.toSorted((a, b) => ended.indexOf(a.name) - ended.indexOf(b.name));
-    const refused = actors.filter(({ name }) => refusals.includes(replies.get(name)?.status ?? 0));
-    yield actors;
-    for (let left = 0; left < 2 ** refused.length; left++) {
-      const present = likeliest.filter((actor) => !refused.some((each, bit) => each === actor && left & (1 << bit)));
-      for (const order of permutations(present)) if (keyOf(order) !== keyOf(actors)) yield order;
-    }
-  }
-
-  async #patternOf(actors: Actor[]): Promise<Pattern> {
-    const pattern = this.#patterns.get(keyOf(actors)) ?? (await this.#learn(actors));
-    this.#patterns.set(keyOf(actors), pattern);
-    return pattern;
+  async #knownOf(order: Actor[]): Promise<Known> {
+    const known = this.#known.get(keyOf(order)) ?? { order, pattern: await this.#learn(order), looks: 0, slowestMs: 0 };
+    this.#known.set(keyOf(order), known);
+    return known;
   }
 
   async #learn(actors: Actor[]): Promise<Pattern> {
@@ -141,28 +144,25 @@ export class Yardstick {
     const [first, second] = [await runner.runSoundly({ actors }), await runner.runSoundly({ actors, ...SLOW })];
     const pattern = patternOf(first, second);
     const isExplained = (): boolean =>
-      pattern.fits(second.outcome) && pattern.unjudged.every((place) => this.noise.has(place));
+      pattern.fits(second.outcome) && noiseOf(pattern).every((place) => runner.noise.has(place));
     if (!isExplained()) {
       // A value that differs may be random, or may follow from what the subject remembers. To blank that would hide a bug.
       const fresh = runner.needsFreshSubjects
         ? pattern
         : patternOf(await runner.runAside({ actors }), await runner.runAside({ actors, ...SLOW }));
-      for (const place of fresh.unjudged) this.noise.add(place);
+      for (const place of noiseOf(fresh)) runner.noise.add(place);
     }
     if (!isExplained() && !runner.needsFreshSubjects) {
       this.requireFreshSubjects();
       return this.#learn(actors);
     }
     if (!isExplained()) throw this.#unrepeatable(pattern, second);
-    if (pattern.isBlindTo(isStored))
-      throw vacuous(
-        `nothing was judged: all that the requests store differs from run to run (${describePlaces(pattern.unjudged)}), so a lost update would not show; make it repeat, or name it with --ignore`,
-      );
     if (runner.settings.service.stores.some(({ kind }) => kind === 'postgres')) {
       // A sequence is no part of a transaction, so its values may be taken in any order, and may have gaps.
       const { outcome, sequenceStarts } = await runner.runSoundly({ actors, spreadsSequences: true });
       pattern.learn(outcome, sequenceBlanks(sequenceStarts));
     }
+    runner.blanks.add(pattern.blanks);
     return pattern;
   }
 
@@ -175,33 +175,13 @@ export class Yardstick {
   }
 }
 
-/** Whether they differ, and only in the values in the bodies of replies. */
-function differOnlyInFigures({ expected, actual }: ReturnType<Pattern['differences']>): boolean {
-  const outline = (items: Item[]): string =>
-    String(
-      items
-        .map(({ group, fields }) => [group, ...fields.filter(([label]) => label === 'status'), fields.length].join())
-        .sort(),
-    );
-  return actual.length > 0 && !actual.some(isStored) && outline(expected) === outline(actual);
-}
-
-function isStored({ group }: Item): boolean {
-  return /^(table|redis) /.test(group);
-}
-
 function patternOf(first: Run, second: Run): Pattern {
   const pattern = new Pattern(first.outcome);
-  pattern.learn(second.outcome, variationWhenSlow);
+  pattern.learn(second.outcome, anyVariation);
   return pattern;
 }
 
-function keyOf(actors: Actor[]): string {
-  return actors.map(({ name }) => name).join();
-}
-
-function* permutations<Member>(members: Member[]): Generator<Member[]> {
-  if (members.length === 0) yield [];
-  for (const [index, first] of members.entries())
-    for (const rest of permutations(members.toSpliced(index, 1))) yield [first, ...rest];
+/** The places whose blanks are for neither ids nor times. */
+function noiseOf({ blanks }: Pattern): string[] {
+  return blanks.filter(({ kind }) => kind === 'amount' || kind === 'anything').map(({ place }) => place);
 }

@@ -3,7 +3,7 @@ import { shorten } from '../../basics/text.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import type { Happening } from '../../logs/events.ts';
 import type { Meaning } from './relay/conversation.ts';
-import type { Command, CommandFault } from './relay/link.ts';
+import type { Command, CommandFault, Link } from './relay/link.ts';
 import { Relay } from './relay/relay.ts';
 import type { Backend, StoreKind } from './servers/backend.ts';
 
@@ -19,22 +19,32 @@ export interface StoreEvents {
   onRefusal(message: string): void;
 }
 
+/** Its subject may have taken another address, and what it did there was not seen. */
+export function whyUnused(kinds: readonly string[]): string {
+  const variables = kinds.map((kind) => (kind === 'redis' ? 'REDIS_URL' : 'DATABASE_URL')).join(' and ');
+  return `${kinds.join(' and ')} got no command at all; the subject must take its address from ${variables}, or from a variable under "env" with its placeholder. If it needs no such store, leave that out`;
+}
+
 export class LiveStore {
   readonly kind: StoreKind;
   readonly backend: Backend;
   readonly relay: Relay;
   /** Tells the commands that the subject makes by itself. No interceptor sees them. */
-  isBackground: (meaning: Meaning) => boolean = () => false;
+  isBackground: (meaning: Meaning & { store: StoreKind }) => boolean = () => false;
   /** Whether commands of two requests have waited on one connection, where their order of arrival is their order. */
   hasSharedConnection = false;
   /** A command that has depended on the server's own time of day. */
   clockReader: string | undefined;
+  /** Whether the subject has sent it any command that reads or writes data. */
+  isUsed = false;
   /** How many commands have come that were not in the background. */
   commands = 0;
   readonly #events: StoreEvents;
   readonly #interceptors = new Set<Interceptor>();
   /** Those found waiting for a lock, with nothing sent or answered since. */
   #blocked = new Set<Command>();
+  /** The connections that were waiting for work as an order began. They are a worker's, and not a request's. */
+  readonly #workers = new WeakSet<Link>();
   #onChange = (): void => {};
   #postponed: [Command, Meaning][] | undefined;
   #soleHolder: Interceptor | undefined;
@@ -52,6 +62,7 @@ export class LiveStore {
     this.relay = new Relay(backend.port, () => backend.converse(), {
       onCommand: (command) => this.#onCommand(command, command.request.meaning as Meaning),
       onSent: changing(({ request, fault }) => this.#tell('store-command', request.meaning?.text, fault)),
+      onRun: changing(),
       onResult: changing(({ result, fault }) => this.#tell('store-reply', result?.text, fault)),
       onRefusal: (reason) => events.onRefusal(`the relay closed a connection to ${kind}: ${reason}`),
       onEnd: () => changing()(),
@@ -94,6 +105,8 @@ export class LiveStore {
 
   /** The same, and meanwhile no hold of the scenario's stops a command. */
   interceptAlone(interceptor: Interceptor): () => void {
+    for (const link of this.relay.links)
+      if ([...link.unanswered.keys()].some(({ meaning }) => meaning?.mayBlock)) this.#workers.add(link);
     this.#soleHolder = interceptor;
     return () => (this.#soleHolder = undefined);
   }
@@ -112,7 +125,7 @@ export class LiveStore {
       this.#onChange = () => resolve(realTime.clear(timer));
     });
     const { running } = this.relay;
-    const sessions = running.map(({ link }) => link.conversation.session ?? 0);
+    const sessions = running.map(({ link }) => link.session);
     if (this.#blocked !== blocked || running.length === 0 || !(await this.backend.areAllBlocked?.(sessions))) return;
     if (this.#blocked !== blocked) return;
     for (const command of running) {
@@ -149,13 +162,16 @@ export class LiveStore {
   }
 
   #onCommand(command: Command, meaning: Meaning): void {
+    this.isUsed = true;
+    if (meaning.mayBlock && (!this.isRaced || this.#workers.has(command.link)))
+      return void (command.isBackground = true);
     // A transaction that is open must be able to end, or its locks would stop the work.
     if (this.#postponed && !meaning.isInTransaction) {
       command.isHeld = true;
       return void this.#postponed.push([command, meaning]);
     }
     if (meaning.readsClock) this.clockReader ??= meaning.text;
-    command.isBackground = this.isBackground(meaning);
+    command.isBackground = this.isBackground({ ...meaning, store: this.kind });
     if (command.isBackground) return;
     this.commands++;
     for (const interceptor of this.#interceptors) interceptor(command, meaning);

@@ -1,12 +1,16 @@
 // Tells what a subject does by itself from what a request makes it do late.
+import { groupBy } from '../../basics/group-by.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import type { Meaning } from './relay/conversation.ts';
+import type { StoreKind } from './servers/backend.ts';
 
 const FOLLOWING_MS = 30;
 const KEPT = { recent: 5000, texts: 50 };
 
+type Command = Meaning & { store: StoreKind };
+
 /** A store's command, or with no text a call to an upstream. */
-export type Sighting = Pick<Meaning, 'shape'> & Partial<Meaning>;
+export type Sighting = Pick<Meaning, 'shape'> & Partial<Command>;
 
 /** What keeps coming with no request, by its shape. */
 export class Background {
@@ -98,31 +102,37 @@ export class Sightings {
     return [...chain].some((each) => leaders.has(each));
   }
 
-  /** The shapes of the polls that may read what a request writes. */
-  get pollsOfRequests(): string[] {
+  /** Call once the subject has started. What it sent up to then, such as its tables, is no request's doing. */
+  forgetStart(): void {
+    this.#known.clear();
+  }
+
+  /** The shapes of the polls that may read what a request writes, apart from what is ignored. */
+  pollsOfRequests(isIgnored: (name: string) => boolean): string[] {
     const writers = this.#commands.filter((each) => !each.isRead && !this.background.includes(each));
-    const reads = (poll: Meaning, writer: Meaning): boolean => {
-      const footprint = poll.footprint();
-      return !footprint || [...footprint.reads, ...footprint.writes].some((name) => mentions(writer, name));
+    const isFed = (poll: Command): boolean => {
+      const names = namesOf(poll)?.filter((name) => !isIgnored(name));
+      return writers.some((writer) =>
+        names ? names.some((name) => touches(writer, poll.store, name)) : writer.store === poll.store,
+      );
     };
-    return this.#commands
-      .filter((poll) => this.background.includes(poll) && writers.some((writer) => reads(poll, writer)))
-      .map(({ shape }) => shape);
+    return this.#commands.filter((poll) => this.background.includes(poll) && isFed(poll)).map(({ shape }) => shape);
   }
 
   /** The keys and tables that only the background writes, these shapes aside. Their changes say nothing of a request. */
   selfWritten(except: readonly string[] = []): string[] {
-    const isOwn = (each: Meaning): boolean => this.background.includes(each) && !except.includes(each.shape);
-    const written = this.#commands.filter(isOwn).flatMap((each) => each.footprint()?.writes ?? []);
-    return [...new Set(written)].filter(
-      (name) => !this.#commands.some((other) => !isOwn(other) && mentions(other, name)),
+    const sides = groupBy(this.#commands, (each) => this.background.includes(each) && !except.includes(each.shape));
+    const [own = [], others = []] = [sides.get(true), sides.get(false)];
+    const written = own.flatMap(({ store, footprint }) =>
+      (footprint()?.writes ?? []).filter((name) => !others.some((other) => touches(other, store, name))),
     );
+    return [...new Set(written)];
   }
 
-  get #commands(): Meaning[] {
+  get #commands(): Command[] {
     return [...this.#known.values()]
       .flatMap((texts) => [...texts.values()])
-      .filter((each): each is Meaning => 'footprint' in each);
+      .filter((each): each is Command => 'footprint' in each);
   }
 }
 
@@ -130,6 +140,12 @@ function wordsOf(text = ''): string[] {
   return text.split(/[\s,()]+/);
 }
 
-function mentions({ text }: Meaning, name: string): boolean {
-  return text.toLowerCase().includes(name.toLowerCase());
+function namesOf({ footprint }: Command): string[] | undefined {
+  const { reads, writes = [] } = footprint() ?? {};
+  return reads && [...reads, ...writes];
+}
+
+/** A view, a function, a trigger or a script can reach what it does not name. So with no footprint, it touches all. */
+function touches(command: Command, store: StoreKind, name: string): boolean {
+  return command.store === store && (namesOf(command)?.includes(name) ?? true);
 }

@@ -1,121 +1,125 @@
-// The words of an item that may differ from one run to the next, and what may stand in their place.
-import { byLabel, type Item } from './item.ts';
-import { CLOSE_MS, LOOSE_MS, strayOf, timeOf, WRITTEN_TIME, type Span } from './times.ts';
+// A blank stands for a word that was seen to differ between two identical runs. It takes no more than that showed.
+import { timeOf, type Span, type Time } from './times.ts';
+import { amountOf, looksLikeId } from './words.ts';
 
-/** Splits text into separators and words, turn about. */
-const WORD = new RegExp(String.raw`(${WRITTEN_TIME.source}|[\p{L}\p{N}_+/=.%-]+)`, 'u');
 /** Far enough apart that the values of one run cannot be taken for another sequence's. */
 export const SEQUENCE_GAP = 10_007;
-const SLACK = 0.25;
-const NO_SPAN: Span = [0, 0];
+/** A time may have been worked out from one that was rounded to a second, as Redis's `TTL` is. */
+const ROUNDING_MS = 500;
 
-/** Those with one `name` stand for one value, and those of one `kind` with two names for two. */
-export interface Blank {
-  kind?: string;
-  name?: string;
-  time?: { word: string; span: Span; withinMs: number };
-  /** A number that creeps with time, as the tokens in a bucket do. */
-  creep?: { value: number; perMs: number };
-}
+/** Blanks with one `name` stand for one value, and those with two names for two. */
+export type Blank =
+  | { kind: 'id'; name: string }
+  | { kind: 'sequence'; name: string; sequence: number }
+  | { kind: 'amount'; name?: string; unit: string; low: number; high: number }
+  /** It lies this far from its run: by one run at least `least`, and by another at most `most`. They cross if it has jitter. */
+  | { kind: 'time'; name?: undefined; least: number; most: number }
+  | { kind: 'anything'; name?: string };
 
-/** A blank in place of the list stands for the whole text. */
+/** A field's separators and words. A blank in place of the list stands for the whole text. */
 export type Parts = (string | Blank)[] | Blank;
 
-/** An item's fields, in the order of their labels. */
-export interface Words {
-  fields: string[][];
+export interface Seen {
+  word: string;
+  /** That of the run which left it. */
   span: Span;
 }
 
 /** Decides on a word that was `a` in the first run and `b` in another. With no blank, it must stay as it is. */
-export type BlankFor = (a: string, b: string, span: Span) => Blank | undefined;
+export type BlankFor = (a: Seen, b: Seen) => Blank | undefined;
 
-function looksRandom(word: string): boolean {
-  // What is longer may be a record with an amount inside, so the user is told that it is not compared.
-  return word.length <= 64 && (word.length >= 16 || (word.length >= 8 && /\d/.test(word))) && /[a-z]/i.test(word);
-}
+/** Neither can follow from what a subject remembers, as a count can. */
+export const idsAndTimes: BlankFor = (a, b) => {
+  const [first, second] = [distanceOf(a), distanceOf(b)];
+  if (first && second)
+    return { kind: 'time', least: Math.max(first.least, second.least), most: Math.min(first.most, second.most) };
+  return looksLikeId(a.word) && looksLikeId(b.word) ? { kind: 'id', name: a.word } : undefined;
+};
 
-/** What is too long to come twice by chance is an id. */
-export const ids: BlankFor = (a, b) => (looksRandom(a) && looksRandom(b) ? { kind: 'id', name: a } : undefined);
-
-/** A short code may be anything, but where two places had the same in both runs, they must in any. */
-export const anyVariation: BlankFor = (a, b, span) =>
-  ids(a, b, span) ?? (/^\w{5,} \w{5,}$/.test(`${a} ${b}`) ? { name: `${a} ${b}` } : {});
-
-/**
- * For a second run that was slowed, and so has moved every duration far. A fraction that is still nearly the same would
- * otherwise be anything, and a bucket could lose a whole token.
- */
-export const variationWhenSlow: BlankFor = (a, b, span) => {
-  const [value, apart] = [Number(a), Math.abs(Number(a) - Number(b))];
-  const isCreep = `${a}${b}`.includes('.') && Math.abs(value) > 2 * SLACK && apart < SLACK / 5;
-  return isCreep ? { creep: { value, perMs: apart / Math.max(1, span[1] - span[0]) } } : anyVariation(a, b, span);
+export const anyVariation: BlankFor = (a, b) => {
+  const [first, second] = [amountOf(a.word), amountOf(b.word)];
+  // Where two places had the same short code in both runs, they must in any.
+  const isCode = /^\w{5,} \w{5,}$/.test(`${a.word} ${b.word}`);
+  const name = isCode ? `${a.word} ${b.word}` : undefined;
+  const known = idsAndTimes(a, b);
+  if (known || !first || first.unit !== second?.unit) return known ?? { kind: 'anything', name };
+  const [low, high] = [Math.min(first.value, second.value), Math.max(first.value, second.value)];
+  return { kind: 'amount', name: high - low >= 1000 ? name : undefined, unit: first.unit, low, high };
 };
 
 /** For a run in which each sequence started at one of these values. */
 export function sequenceBlanks(starts: readonly number[]): BlankFor {
   return (a, b) => {
-    const sequence = starts.findIndex((start) => lastNumberIn(b) > start && lastNumberIn(b) < start + SEQUENCE_GAP);
-    return sequence === -1 ? undefined : { kind: `sequence ${sequence}`, name: String(lastNumberIn(a)) };
+    const value = lastNumberIn(b.word);
+    const sequence = starts.findIndex((start) => value > start && value < start + SEQUENCE_GAP);
+    return sequence === -1 ? idsAndTimes(a, b) : { kind: 'sequence', sequence, name: String(lastNumberIn(a.word)) };
   };
 }
 
-export function isUnjudged(part: string | Blank): boolean {
-  return typeof part === 'object' && !part.kind && !part.time && !part.creep;
-}
-
-export function wordsOf({ fields, span = NO_SPAN }: Item): Words {
-  return { fields: fields.toSorted(byLabel).map(([, text]) => text.split(WORD)), span };
-}
-
-/** Two runs may have the same time by chance, so each is a blank from the start. */
-export function partsOf(item: Item): (string | Blank)[][] {
-  const { fields, span } = wordsOf(item);
-  return fields.map((words) =>
-    words.map((word) => (timeOf(word, span) === undefined ? word : { time: { word, span, withinMs: CLOSE_MS } })),
-  );
-}
-
-export function merged(own: Parts, theirs: string[], span: Span, blankFor: BlankFor): Parts {
+/** `own` had the words `first`, and in another run they were `theirs`. */
+export function merged(
+  own: Parts,
+  first: { words: string[]; span: Span },
+  theirs: { words: string[]; span: Span },
+  blankFor: BlankFor,
+): Parts {
   if (!Array.isArray(own)) return own;
-  const isAlike = own.length === theirs.length && own.every((part, at) => at % 2 === 1 || part === theirs[at]);
+  const seen = ({ words, span }: typeof first, at: number): Seen => ({ word: words[at] ?? '', span });
+  const isAlike = own.length === theirs.words.length && own.every((part, at) => at % 2 || part === theirs.words[at]);
   // Empty words say that only its form differs, which is never an id's doing.
-  if (!isAlike) return blankFor('', '', span) ?? own;
+  if (!isAlike) return blankFor(seen(first, -1), seen(theirs, -1)) ?? own;
   return own.map((part, at) => {
-    const word = theirs[at] ?? '';
-    if (part === word) return part;
-    if (typeof part === 'string') return blankFor(part, word, span) ?? part;
-    if (part.creep) return takes(part, word, span, undefined) ? part : (blankFor('', '', span) ?? part);
-    if (!part.time || takes(part, word, span, undefined)) return part;
-    const loose = { time: { ...part.time, withinMs: LOOSE_MS } };
-    return takes(loose, word, span, undefined) ? loose : (blankFor('', '', span) ?? part);
+    const [a, b] = [seen(first, at), seen(theirs, at)];
+    if (typeof part === 'string') return part === b.word ? part : (blankFor(a, b) ?? part);
+    return widened(part, b) ?? (part.kind === 'amount' ? anyVariation(a, b) : blankFor(a, b)) ?? part;
   });
 }
 
-/** `bound` has each blank's value and each value's blank so far, and gets those of this item. */
-export function fills(own: Parts[], { fields, span }: Words, bound: Map<string, string> | undefined): boolean {
-  return own.every((parts, field) => {
-    const words = fields[field] ?? [];
-    return (
-      !Array.isArray(parts) ||
-      (parts.length === words.length && parts.every((part, at) => takes(part, words[at] ?? '', span, bound)))
-    );
-  });
+/** Nothing if the word is not of its kind. */
+function widened(blank: Blank, seen: Seen): Blank | undefined {
+  if (blank.kind === 'time') {
+    const { least, most } = distanceOf(seen) ?? {};
+    if (least === undefined || most === undefined) return undefined;
+    return { ...blank, least: Math.max(blank.least, least), most: Math.min(blank.most, most) };
+  }
+  if (blank.kind !== 'amount') return takes(blank, seen) ? blank : undefined;
+  const { value, unit } = amountOf(seen.word) ?? {};
+  if (value === undefined || unit !== blank.unit) return undefined;
+  return { ...blank, low: Math.min(blank.low, value), high: Math.max(blank.high, value) };
 }
 
-function takes(part: string | Blank, word: string, span: Span, bound: Map<string, string> | undefined): boolean {
-  if (typeof part === 'string') return part === word;
-  const { kind, name, time, creep } = part;
-  if (creep) return Math.abs(Number(word) - creep.value) <= SLACK + 4 * creep.perMs * (span[1] - span[0]);
-  if (time) return strayOf(time.word, time.span, word, span) <= time.withinMs;
-  if (name === undefined) return true;
-  const binds = (key: string, value: string): boolean =>
-    !bound || (bound.get(key) ?? bound.set(key, value).get(key)) === value;
-  if (kind === undefined) return binds(`code ${name}`, word);
-  // A sequence's value may stand in a longer word, as in INV-0042.
-  const value = kind === 'id' ? word : String(lastNumberIn(word));
-  if (kind === 'id' ? word.length < name.length / 2 : value === 'NaN') return false;
-  return binds(`${kind} blank ${name}`, value) && binds(`${kind} value ${value}`, name);
+/** An amount or a time may lie outside those that were seen, by as much as they differed. */
+export function takes(part: string | Blank, seen: Seen): boolean {
+  if (typeof part === 'string') return part === seen.word;
+  if (part.kind === 'id') return seen.word.length >= part.name.length / 2;
+  if (part.kind === 'sequence') return /\d/.test(seen.word);
+  if (part.kind === 'anything') return true;
+  if (part.kind === 'amount') {
+    const [{ value = NaN, unit } = {}, apart] = [amountOf(seen.word), part.high - part.low];
+    return unit === part.unit && value >= part.low - apart && value <= part.high + apart;
+  }
+  const [{ least = NaN, most = NaN } = {}, jitter] = [distanceOf(seen), Math.max(0, part.least - part.most)];
+  return most >= part.least - 2 * jitter && least <= part.most + 2 * jitter;
+}
+
+/** By how much a value that is right could be changed, and still be taken. For a time, it is in milliseconds. */
+export function leewayOf(blank: Blank, first: Seen): number {
+  if (blank.kind === 'amount') return 2 * (blank.high - blank.low);
+  if (blank.kind !== 'time') return Infinity;
+  const { least = 0, most = 0 } = distanceOf(first) ?? {};
+  return 2 * (most - least) + 2 * Math.max(0, blank.least - blank.most);
+}
+
+/** What must be the same wherever its blank's name is. A sequence's value may stand in a longer word, as in INV-0042. */
+export function identityOf(blank: Blank, word: string): string {
+  return blank.kind === 'sequence' ? String(lastNumberIn(word)) : word;
+}
+
+/** How far a time lies from the moment at which it was worked out, which is some moment of its run. */
+function distanceOf({ word, span }: Seen): { least: number; most: number } | undefined {
+  const time: Time | undefined = timeOf(word, span);
+  const slackMs = Math.max(ROUNDING_MS, time?.unitMs ?? 0);
+  return time && { least: time.ms - slackMs - span[1], most: time.ms + slackMs - span[0] };
 }
 
 function lastNumberIn(word: string): number {

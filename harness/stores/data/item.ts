@@ -22,6 +22,28 @@ export interface Item {
   span?: Span;
 }
 
+export function isStored({ group }: Item): boolean {
+  return /^(table|redis) /.test(group);
+}
+
+/** Where a value stands, with a star for what has an id in it. That of a stored value is what `ignore` takes for it. */
+export function placeOf(item: Item, label: string): string {
+  const path = label.replaceAll(/\[(id)?]/g, '');
+  if (!isStored(item)) return `${path.replace(/^body\./, '')} in the reply to ${item.name}`;
+  if (item.group.startsWith('table')) return `${item.name}.${path}`;
+  const steps = [item.name, hashFieldOf(item), path.replace(/^(value|field|key)(\.|$)/, '')];
+  return withoutIds(path === 'ttl' ? `${item.name}.ttl` : steps.filter(Boolean).join('.'));
+}
+
+export function hashFieldOf({ group, fields }: Item): string | undefined {
+  return group === 'redis hash' ? fields.find(([label]) => label === 'field')?.[1] : undefined;
+}
+
+/** The same for two keys that differ only in an id or a time. */
+export function withoutIds(key: string): string {
+  return key.replaceAll(/[\w+/=-]+/g, (word) => (word.length > 20 || /\d.*\d.*\d|^\d+$/.test(word) ? '*' : word));
+}
+
 export function checkItemCount(count: number, noun: string): void {
   if (count > MOST_ITEMS)
     throw new InputError(`the store has over ${MOST_ITEMS} ${noun}, the limit; seed it with fewer`);

@@ -3,19 +3,25 @@ import { groupBy } from '../../../basics/group-by.ts';
 import { plural, shorten } from '../../../basics/text.ts';
 import type { Secrets } from '../../../logs/secrets.ts';
 import { globMatcher } from '../../../basics/glob.ts';
-import { changesBetween, type Item } from './item.ts';
-import { wordsOf } from './blanks.ts';
+import { changesBetween, hashFieldOf, isStored, type Field, type Item } from './item.ts';
 import { timeOf, type Span } from './times.ts';
+import { wordsIn } from './words.ts';
 
 const SHOWN = { items: 8, fields: 6, characters: 200 };
 
 export class Comparison {
   readonly #ignores: { name: string; matches: (name: string) => boolean; hasMatched: boolean }[] = [];
+  readonly #leftOut = new Set<string>();
   readonly #secrets: Secrets;
 
   constructor(ignore: readonly string[], secrets: Secrets) {
     this.#secrets = secrets;
-    for (const name of ignore) this.#ignores.push({ name, matches: globMatcher(name), hasMatched: false });
+    // SQL has quotes around a name with capitals.
+    const spellings = (name: string): string[] => [name, name.replaceAll('"', '')];
+    for (const name of ignore) {
+      const matchers = spellings(name).map(globMatcher);
+      this.#ignores.push({ name, matches: (other) => matchers.some((each) => each(other)), hasMatched: false });
+    }
   }
 
   /** The names that the user has given, and that nothing has had. */
@@ -23,20 +29,35 @@ export class Comparison {
     return this.#ignores.filter(({ hasMatched }) => !hasMatched).map(({ name }) => name);
   }
 
-  /** Keys and tables, by their exact names. */
+  /** Keys and tables, by their exact names, as footprints have them. */
   leaveOut(names: string[]): void {
-    for (const name of names) this.#ignores.push({ name, matches: (other) => other === name, hasMatched: true });
+    for (const name of names) this.#leftOut.add(name);
+  }
+
+  /** Whether the user has asked for a key or a table to be ignored. */
+  ignores(name: string): boolean {
+    return this.#ignores.some(({ matches }) => matches(name));
   }
 
   /** Leaves out what is ignored. A row that differs only in that has not changed. */
-  prepare(items: Item[], span: Span): Item[] {
+  prepare(items: Item[], span: Span, { keepsIgnored = false } = {}): Item[] {
+    const answers = new Map<string, boolean>();
+    const isIgnored = (item: Item, label?: string): boolean => {
+      if (keepsIgnored || this.#ignores.length === 0) return false;
+      const key = JSON.stringify([item.group, item.name, hashFieldOf(item), label]);
+      if (!answers.has(key))
+        answers.set(key, this.#isIgnored(label === undefined ? namesOf(item) : fieldNamesOf(item, label)));
+      return answers.get(key) === true;
+    };
     return netOf(
       items
-        .filter(({ name }) => !this.#isIgnored([name]))
+        .filter((item) => !this.#leftOut.has(bareNameOf(item)) && !isIgnored(item))
         .map((item) => ({
           ...item,
           span,
-          fields: item.fields.filter(([label]) => !this.#isIgnored(namesOf(item, label))),
+          fields: item.fields
+            .filter(([label]) => !isIgnored(item, label))
+            .map((field) => withExpiry(item, field, span)),
         })),
     );
   }
@@ -69,9 +90,14 @@ export class Comparison {
   /** Of a wide row, the first field and those that differ. */
   #describeItem({ group, name, fields, isGone }: Item, others: Item[]): string {
     const theirs = new Set(others.flatMap((other) => (other.group === group ? other.fields.map(String) : [])));
-    const own = fields.filter(([label, text]) => !(label === 'key' && text === name));
+    const own = fields.filter((field) => {
+      const [label, text] = field;
+      return label.startsWith('headers.') ? !theirs.has(String(field)) : label !== 'key' || text !== name;
+    });
     const shown = own.length > SHOWN.fields ? own.filter((field, at) => at === 0 || !theirs.has(String(field))) : own;
-    const words = shown.map(([label, text]) => (label ? `${label.replace(/^(value|body)\./, '')}=${text}` : text));
+    const words = shown.map(([label, text]) =>
+      label ? `${label.replace(/^(value|body|headers)\./, '')}=${text}` : text,
+    );
     return shorten(this.#secrets.hide(`${name}: ${isGone ? 'deleted ' : ''}${words.join(' ')}`), SHOWN.characters);
   }
 
@@ -85,10 +111,33 @@ export class Comparison {
 /** Whether these changes have only moved times, as when a session is touched. */
 export function areOnlyTimes(changes: Item[]): boolean {
   const timeless = changes.map((item): Item => {
-    const { fields, span } = wordsOf(item);
-    return { ...item, fields: [['', String(fields.flat().filter((word) => timeOf(word, span) === undefined))]] };
+    const { span = [0, 0] } = item;
+    const fields = item.fields.map(([label, text]): Field => {
+      return [label, isTtl(item, label) ? '' : String(wordsIn(text).filter((word) => !timeOf(word, span)))];
+    });
+    return { ...item, fields };
   });
   return netOf(timeless).length === 0;
+}
+
+/** Whether something new is stored under a time that is a whole second, or with one. */
+export function hasRoundTime(changes: Item[]): boolean {
+  const isRound = (text: string, span: Span): boolean =>
+    wordsIn(text).some((word) => (timeOf(word, span)?.ms ?? 1) % 1000 === 0);
+  return changes.some(
+    (item) => isStored(item) && !item.isGone && item.fields.some(([, text]) => isRound(text, item.span ?? [0, 0])),
+  );
+}
+
+function isTtl({ group }: Item, label: string): boolean {
+  return label === 'ttl' && group.startsWith('redis ');
+}
+
+/** What is left of a TTL depends on when it is read, so it is compared as the time at which it ends. */
+function withExpiry(item: Item, field: Field, [, nowMs]: Span): Field {
+  const [label, leftMs] = field;
+  if (!isTtl(item, label)) return field;
+  return [label, item.isGone ? 'set' : `until ${new Date(nowMs + Number(leftMs)).toJSON()}`];
 }
 
 function netOf(changes: Item[]): Item[] {
@@ -96,11 +145,29 @@ function netOf(changes: Item[]): Item[] {
   return changesBetween(sides.get(true) ?? [], sides.get(false) ?? []);
 }
 
+/** A table's name without its schema. */
+function bareNameOf({ group, name }: Item): string {
+  return group.startsWith('table ') ? name.slice(name.lastIndexOf('.') + 1) : name;
+}
+
+/** What a user may call a table or a key. */
+function ownNamesOf(item: Item): string[] {
+  const bare = bareNameOf(item);
+  return [item.name, bare, ...(item.group.startsWith('table ') && bare === item.name ? [`public.${bare}`] : [])];
+}
+
+/** The same, or the field of a hash. */
+function namesOf(item: Item): string[] {
+  const field = hashFieldOf(item);
+  return [...ownNamesOf(item), ...(field === undefined ? [] : [field, `${item.name}.${field}`])];
+}
+
 /** What a user may call a field: `note`, `entries.note`, or the object that it is in. */
-function namesOf({ name }: Item, label: string): string[] {
+function fieldNamesOf(item: Item, label: string): string[] {
   const steps = label.replaceAll(/\[(id)?]/g, '').split('.');
   const paths = steps.flatMap((_, from) =>
     steps.slice(from).map((__, more) => steps.slice(from, from + more + 1).join('.')),
   );
-  return [...paths, ...paths.map((path) => `${name}.${path}`)];
+  const owners = hashFieldOf(item) === undefined ? ownNamesOf(item) : namesOf(item);
+  return [...paths, ...owners.flatMap((name) => paths.map((path) => `${name}.${path}`))];
 }

@@ -1,27 +1,32 @@
-// A stored time is the same as another run's if it is equal, or lies as far from its own run as the other does.
+// Reads a word as a time, in whatever way a service has written it.
 
 export const WRITTEN_TIME =
   /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::?\d\d)?)?|\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT/;
-/** Seconds since 1970, or thousandths of them, and so on. */
-const EPOCH_TIME = /^([12]\d{9})(?:\d{3}){0,3}(?:\.\d+)?$/;
 const DAY_MS = 86_400_000;
-/** Each of the two may be rounded to a second. */
-export const CLOSE_MS = 2000;
-/** For a time that has been seen to stray, as one does that is rounded to the hour, or has jitter. */
-export const LOOSE_MS = DAY_MS / 2;
+/** A number may count nanoseconds since 1970, and so on up to seconds. */
+const UNITS_MS = [1e-6, 1e-3, 1, 1000];
+/** Or it is the number of a rate limiter's present window, which is this long. */
+const WINDOWS_MS = [2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600].map((seconds) => 1000 * seconds);
 
 /** When a run began and ended, by the subject's clock. */
 export type Span = readonly [fromMs: number, toMs: number];
 
-/** An amount may have ten digits too, so only a number that is near the run is taken for a time. */
-export function timeOf(word: string, [fromMs, toMs]: Span): number | undefined {
-  if (WRITTEN_TIME.test(word)) return Date.parse(word.replace(/(?<=:\d\d(\.\d+)?[+-]\d\d)$/, ':00')) || undefined;
-  const ms = 1000 * Number(EPOCH_TIME.exec(word)?.[1]);
-  return ms > fromMs - DAY_MS && ms < toMs + 400 * DAY_MS ? ms : undefined;
+export interface Time {
+  ms: number;
+  /** What it may have been rounded to. */
+  unitMs: number;
 }
 
-/** By how much their distances from their runs differ at the least. It is NaN unless both are times. */
-export function strayOf(a: string, aSpan: Span, b: string, bSpan: Span): number {
-  const apart = (timeOf(b, bSpan) ?? NaN) - (timeOf(a, aSpan) ?? NaN);
-  return a === b ? 0 : Math.max(0, apart - (bSpan[1] - aSpan[0]), bSpan[0] - aSpan[1] - apart);
+/** An amount may have as many digits, so only a number that is near the run can be a time. */
+export function timeOf(word: string, [fromMs, toMs]: Span): Time | undefined {
+  const isWhole = !word.includes('.');
+  if (/^\d{6,}(\.\d+)?$/.test(word)) {
+    const count = Number(word);
+    const unitMs =
+      UNITS_MS.find((each) => count * each > fromMs - DAY_MS && count * each < toMs + 400 * DAY_MS) ??
+      WINDOWS_MS.find((each) => isWhole && count * each > fromMs - 2 * each && count * each <= toMs + each);
+    return unitMs === undefined ? undefined : { ms: count * unitMs, unitMs: isWhole ? Math.max(1, unitMs) : 1 };
+  }
+  const ms = WRITTEN_TIME.test(word) && Date.parse(word.replace(/(?<=:\d\d(\.\d+)?[+-]\d\d)$/, ':00'));
+  return ms ? { ms, unitMs: isWhole ? 1000 : 1 } : undefined;
 }

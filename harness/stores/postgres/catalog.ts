@@ -4,24 +4,34 @@ import { OF_THE_CLOCK, type Statement } from './statement.ts';
 
 export const USERS_SCHEMAS = `(select oid from pg_namespace where nspname !~ '^pg_|^information_schema$')`;
 
-/** A write to a `linked` table may reach others, by a trigger, a foreign key, or a function in a default or a check. An `opaque` name may do anything. */
+/** A write to a `linked` table may reach others, by a trigger, or by a function in a default or a check. An `opaque` name may do anything. */
 export const CATALOG_QUERY = `
 select relname::text as name, case
     when relkind <> 'r' or relhasrules or relrowsecurity or relhassubclass
       or exists (select from pg_inherits where inhrelid = pg_class.oid) then 'opaque'
-    when relhastriggers or exists (select from pg_depend own join pg_depend used using (classid, objid)
+    when exists (select from pg_trigger where tgrelid = pg_class.oid and not tgisinternal)
+      or exists (select from pg_depend own join pg_depend used using (classid, objid)
       where own.refobjid = pg_class.oid and own.refclassid = 'pg_class'::regclass
         and used.refclassid = 'pg_proc'::regclass) then 'linked' else 'plain' end as kind,
   case when relkind = 'v' then pg_get_viewdef(oid)
-    else (select string_agg(pg_get_expr(adbin, adrelid), ' ') from pg_attrdef where adrelid = pg_class.oid) end as source
+    else (select string_agg(pg_get_expr(adbin, adrelid), ' ') from pg_attrdef where adrelid = pg_class.oid) end as source,
+  array(select parent.relname::text from pg_constraint join pg_class parent on parent.oid = confrelid
+    where conrelid = pg_class.oid) as parents
   from pg_class where relkind in ('r', 'p', 'v', 'm', 'f', 'S') and relnamespace in ${USERS_SCHEMAS}
-union all select proname::text, 'function', prosrc from pg_proc where pronamespace in ${USERS_SCHEMAS}
-union all select '', 'isolation', null from pg_db_role_setting where setconfig::text ~ 'isolation'`;
+union all select proname::text, case prokind when 'p' then 'procedure' else 'function' end, prosrc, null
+  from pg_proc where pronamespace in ${USERS_SCHEMAS}
+union all select '', 'isolation', null, null from pg_db_role_setting where setconfig::text ~ 'isolation'`;
+
+/** The server's own functions that reach data which no table is named for. */
+const OUTSIDE = /^(lo_\w+|loread|lowrite|\w+_to_xml\w*|ts_stat)$/;
+const ENDS = /\b(commit|rollback)\b/i;
 
 export interface CatalogRow {
   name: string;
-  kind: 'plain' | 'linked' | 'opaque' | 'function' | 'isolation';
+  kind: 'plain' | 'linked' | 'opaque' | 'function' | 'procedure' | 'isolation';
   source: string | null;
+  /** The tables that its foreign keys refer to. */
+  parents?: string[] | null;
 }
 
 export class Catalog {
@@ -30,13 +40,19 @@ export class Catalog {
   /** Above READ COMMITTED, a statement's result depends on commits to any table since its transaction began. */
   hasStrictIsolation = false;
   clockReader: string | undefined;
+  /** The shapes of the settings that requests have been seen to make, as against a pool on a new connection. */
+  readonly requestsSettings = new Set<string>();
   readonly #kinds = new Map<string, CatalogRow['kind']>();
   #functions = new Set<string>();
+  #keys: { child: string; parent: string }[] = [];
+  #hasCommittingProcedure = false;
 
   learn(rows: CatalogRow[]): void {
     this.isStale = false;
     this.#kinds.clear();
     this.#functions = new Set(rows.filter(({ kind }) => kind === 'function').map(({ name }) => name));
+    this.#keys = rows.flatMap(({ name: child, parents }) => (parents ?? []).map((parent) => ({ child, parent })));
+    this.#hasCommittingProcedure = rows.some(({ kind, source }) => kind === 'procedure' && ENDS.test(source ?? ''));
     // Two schemas may have one name.
     for (const { name, kind } of rows)
       this.#kinds.set(name, (this.#kinds.get(name) ?? kind) === kind ? kind : 'opaque');
@@ -49,22 +65,55 @@ export class Catalog {
     this.isStale ||= statements.some(({ verb }) => /^(create|alter|drop|do)$/.test(verb));
   }
 
+  callsFunction({ words }: Statement): boolean {
+    return words.some((word) => this.#functions.has(word));
+  }
+
   /** A function of the user's may write, though it is called by a `SELECT`. */
-  isRead({ isRead, words }: Statement): boolean {
-    return isRead && !words.some((word) => this.#functions.has(word));
+  isRead(statement: Statement): boolean {
+    return statement.isRead && !this.callsFunction(statement);
+  }
+
+  /** Only a procedure or a `DO` block can end a transaction from within. */
+  mayCommit({ verb }: Statement, sql: string): boolean {
+    return (verb === 'do' && ENDS.test(sql)) || (/^(call|do)$/.test(verb) && this.#hasCommittingProcedure);
+  }
+
+  mayShow(statement: Statement, column: string): boolean {
+    const { verb, words, hasStar, isFree, isEnding } = statement;
+    const returning = words.lastIndexOf('returning');
+    const shown = /^(insert|update|delete)$/.test(verb) ? words.slice(returning === -1 ? Infinity : returning) : words;
+    if (isFree || isEnding || shown.length === 0) return false;
+    return hasStar || shown.includes(column) || !statement.isOnRows || this.callsFunction(statement);
   }
 
   footprintOf(statements: Statement[]): Footprint | undefined {
-    if (this.isStale || this.hasStrictIsolation) return undefined;
-    const footprint: Footprint = { reads: [], writes: [] };
-    for (const { words, tables: named, isRead, isOnRows } of statements) {
+    if (this.isStale) return undefined;
+    const [reads, writes] = [new Set<string>(), new Set<string>()];
+    let dependsOnAll = this.hasStrictIsolation;
+    for (const statement of statements) {
+      const { verb, words, tables: named, isRead, isOnRows } = statement;
+      // It asks for the time, or takes an advisory lock.
+      if (
+        verb === 'select' &&
+        named.length === 0 &&
+        !this.callsFunction(statement) &&
+        !words.some((word) => OUTSIDE.test(word))
+      ) {
+        dependsOnAll = true;
+        continue;
+      }
       // One that is named and not known was made since, perhaps by a function.
-      const tables = [...named, ...words.filter((word) => this.#kinds.has(word))];
+      const tables = new Set([...named, ...words.filter((word) => this.#kinds.has(word))]);
+      // A change to a row may cascade to those that refer to it.
+      if (!isRead && words.some((word) => /^(update|delete|merge)$/.test(word)))
+        for (const table of tables) for (const { child, parent } of this.#keys) if (parent === table) tables.add(child);
       const isWithin = (table: string): boolean =>
         this.#kinds.get(table) === 'plain' || (isRead && this.#kinds.get(table) === 'linked');
-      if (!isOnRows || tables.length === 0 || !tables.every(isWithin)) return undefined;
-      for (const table of new Set(tables)) footprint[isRead ? 'reads' : 'writes'].push(table);
+      if (!isOnRows || tables.size === 0 || ![...tables].every(isWithin)) return undefined;
+      for (const table of tables) (isRead ? reads : writes).add(table);
     }
-    return footprint;
+    for (const { child, parent } of this.#keys) if (writes.has(child)) reads.add(parent);
+    return { reads: [...reads], writes: [...writes], ...(dependsOnAll && { dependsOnAll }) };
   }
 }

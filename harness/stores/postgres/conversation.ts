@@ -3,6 +3,7 @@
 import { checkFrameSize, type Conversation, type Piece, type Request } from '../relay/conversation.ts';
 import { Queue } from '../relay/queue.ts';
 import type { Catalog } from './catalog.ts';
+import { LateCommit } from './late-commit.ts';
 import { Interpreter, type Execution } from './meaning.ts';
 import { encodeError, encodeMessage, Fields, MessageReader, type Message } from './messages.ts';
 import { ResultWords } from './result-words.ts';
@@ -32,6 +33,9 @@ interface Awaited {
   left: number;
   words: ResultWords;
   isSpoilt?: boolean;
+  /** Set for one that commits at its end. */
+  splitting?: () => LateCommit;
+  lateCommit?: LateCommit;
 }
 
 export class PostgresConversation implements Conversation {
@@ -94,6 +98,11 @@ export class PostgresConversation implements Conversation {
     // A Query cannot stand in for a Sync, since a server that is skipping would skip it too.
     if ('SH'.includes(last)) return Buffer.concat([...(isCommit ? ROLLBACK : []), FAILING_PARSE, encodeMessage(last)]);
     return encodeMessage('Q', `${isCommit ? 'rollback; ' : ''}select 1/0\0`);
+  }
+
+  split(request: Request): [Buffer, Buffer] {
+    const awaited = this.#byRequest.get(request) as Required<Awaited>;
+    return (awaited.lateCommit = awaited.splitting()).halves;
   }
 
   fatal(message: string): Buffer {
@@ -163,12 +172,20 @@ export class PostgresConversation implements Conversation {
     // A query sees the data as it was at its Bind, though its rows are fetched later.
     for (const execution of executions) bound.delete(execution);
     const opened = [...bound].filter(({ sql }) => /^(select|with|table)$/.test(statementsIn(sql)[0]?.verb ?? ''));
+    const { hasBegun } = this.#interpreter;
     const meaning = this.#interpreter.meaningOf([...executions, ...opened], last !== 'H');
-    return this.#await({ bytes, meaning, reply: 'prompt' }, last, left);
+    const splitting = (): LateCommit => {
+      const statements = executions.flatMap(({ sql }) => statementsIn(sql));
+      return new LateCommit(messages, {
+        endsInCommit: statements.at(-1)?.isEnding === true,
+        hasBegun: hasBegun || statements.some(({ isBeginning }) => isBeginning),
+      });
+    };
+    return this.#await({ bytes, meaning, reply: 'prompt' }, last, left, splitting);
   }
 
-  #await(request: Request, last: string, left = 0): Request {
-    const awaited = { request, last, left, words: new ResultWords() };
+  #await(request: Request, last: string, left = 0, splitting?: Awaited['splitting']): Request {
+    const awaited = { request, last, left, splitting, words: new ResultWords() };
     this.#awaited.add(awaited);
     this.#byRequest.set(request, awaited);
     return request;
@@ -177,6 +194,8 @@ export class PostgresConversation implements Conversation {
   #pieceOf(message: Message, next: Awaited | undefined): Piece {
     const { type } = message;
     if (type === 'K') this.session = new Fields(message).int32();
+    const { isOurs, hasRun } = ('ANS'.includes(type) ? undefined : next?.lateCommit?.hear(message)) ?? {};
+    if (isOurs) return { bytes: Buffer.alloc(0), request: next?.request, hasRun };
     if (type === 'Z') this.#onReady(message);
     // A notification, a notice and a changed setting come at any time.
     if (!next || 'ANS'.includes(type)) return { bytes: message.bytes };
@@ -191,7 +210,9 @@ export class PostgresConversation implements Conversation {
       (type === 'G' && next.last !== 'Q') ||
       (this.#isSkipping && next.last !== 'S') ||
       (next.last === 'H' && next.left === 0);
-    return isLast ? this.#finish(next, bytes) : { bytes, request: next.request };
+    return isLast
+      ? this.#finish(next, bytes)
+      : { bytes, request: next.request, hasRun: next.lateCommit?.hasRunAt(next.left) };
   }
 
   #onReady(message: Message): void {

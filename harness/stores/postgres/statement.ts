@@ -8,7 +8,9 @@ const TOKEN =
 const WORD = /^[a-z_\x80-\uffff][^']*$/i;
 const LONGEST_NAME_BYTES = 63;
 const FREE =
-  /^(begin|start|set(?! constraints)|show|reset|discard|deallocate|listen|unlisten|notify|copy(?! \()|savepoint|release|prepare(?! transaction$)) /;
+  /^(begin|start|set(?! constraints)|show|reset|discard|deallocate|listen|unlisten|notify|savepoint|release|prepare(?! transaction$)) /;
+/** These settings decide whose rows the next statement reaches. A name with a dot is the service's own. */
+const TELLING = /^(re)?set (session |local )?(search_path|schema|role|(session )?authorization|time|timezone|\S+ \.) /;
 const ENDING = /^(commit|end|rollback|abort)$/;
 /** What may stand before a bracket in a driver's own query: keywords, types, and functions that touch no data. */
 const HARMLESS_CALL = new RegExp(
@@ -40,10 +42,15 @@ export interface Statement {
   tables: string[];
   /** It sets the connection up, or asks about the server, as drivers do. */
   isFree: boolean;
+  /** It changes a setting that decides what later statements on its connection do. */
+  isSetting: boolean;
+  /** It may return columns that it does not name. */
+  hasStar: boolean;
   isRead: boolean;
   /** It reads or writes rows, and the tables that it names say which. */
   isOnRows: boolean;
-  /** It ends its transaction. */
+  /** It begins a transaction, or ends one. */
+  isBeginning: boolean;
   isEnding: boolean;
 }
 
@@ -96,6 +103,15 @@ export function statementsIn(sql: string): Statement[] {
   return all.filter(({ length }) => length > 0).map(statementOf);
 }
 
+export function withoutLastStatement(sql: string): string {
+  let [end, latest] = [0, 0];
+  for (const [token, at] of tokensIn(sql)) {
+    if (token === ';') latest = at;
+    else if (!/^(--|\/\*)/.test(token)) end = latest;
+  }
+  return sql.slice(0, end);
+}
+
 function asStored(name: string): string {
   return Buffer.from(name)
     .toString('utf8', 0, LONGEST_NAME_BYTES)
@@ -123,8 +139,22 @@ function statementOf(tokens: Token[]): Statement {
     table: sources[0],
     tables,
     isFree: FREE.test(`${verb} ${tokens[1]?.text ?? ''}`) || isAboutServer,
+    isSetting:
+      (isAboutServer && words.includes('set_config')) ||
+      TELLING.test(
+        `${tokens
+          .slice(0, 5)
+          .map(({ text }) => text)
+          .join(' ')} `,
+      ),
+    hasStar: tokens.some(
+      ({ text }, at) =>
+        (text === '*' && /^(select|returning|distinct|[,.)])$/.test(tokens[at - 1]?.text ?? '')) ||
+        /^(table|(row_)?to_jsonb?|jsonb?_agg)$/.test(text),
+    ),
     isRead,
     isOnRows: DATA_VERB.test(verb) && !words.some((word) => REACHING.test(word)),
+    isBeginning: verb === 'begin' || verb === 'start',
     isEnding: ENDING.test(verb) && !words.includes('to') && second !== 'prepared',
   };
 }
@@ -150,7 +180,8 @@ function sourcesIn(tokens: Token[]): { sources: string[]; tables: string[] } {
     } else if (/^(only|lateral)$/.test(keyword)) continue;
     else if (
       /^(into|join|table)$/.test(keyword) ||
-      (keyword === 'from' && level.isQuery && textAt(at - 1) !== 'distinct') ||
+      (keyword === 'copy' && at === 0) ||
+      (keyword === 'from' && level.isQuery && textAt(at - 1) !== 'distinct' && textAt(at + 1) !== 'stdin') ||
       (keyword === 'update' && /^[()]?$/.test(textAt(at - 1))) ||
       (keyword === ',' && level.isInList)
     ) {
@@ -164,7 +195,7 @@ function sourcesIn(tokens: Token[]): { sources: string[]; tables: string[] } {
     } else if (opener && kind !== 'mark' && textAt(at + 1) !== '.') {
       const schema = textAt(at - 1) === '.' ? textAt(at - 2) : '';
       const name = /^(pg_catalog|information_schema)$/.test(schema) ? `${schema}.${text}` : text;
-      const isCall = textAt(at + 1) === '(' && opener !== 'into';
+      const isCall = textAt(at + 1) === '(' && opener !== 'into' && opener !== 'copy';
       sources.push(name);
       if (!isCall && (schema || !subqueries.has(name))) tables.push(name);
       opener = undefined;

@@ -1,13 +1,11 @@
 // Pairs the commands of one Redis connection with their replies.
 import { LONGEST_TEXT, type Conversation, type Meaning, type Piece, type Request } from '../relay/conversation.ts';
 import { Queue } from '../relay/queue.ts';
-import { meaningOfTransaction, type Vocabulary } from './meaning.ts';
+import { meaningOfTransaction, REFUSALS, type RedisMeaning, type Vocabulary } from './meaning.ts';
 import { describeValue, encodeCommand, isError, RespReader, type Frame, type Value } from './resp.ts';
 
 const SUBSCRIPTION = /^([ps]?)(un)?subscribe$/i;
 const PUBLISHED = /^[ps]?message$/;
-/** What a server at its limit of memory answers. */
-const REFUSAL = "OOM command not allowed when used memory > 'maxmemory'.";
 const ABORT = 'EXECABORT Transaction discarded because of previous errors.';
 
 interface Awaited {
@@ -47,7 +45,8 @@ export class RedisConversation implements Conversation {
       const [name = ''] = words;
       const blocks = !this.#queued && this.#vocabulary.blocks(words);
       const reply = !this.#isAnswered(words) ? 'none' : blocks ? 'unbounded' : 'prompt';
-      const meaning = blocks || SUBSCRIPTION.test(name) ? undefined : this.#meaningOf(words);
+      const own = SUBSCRIPTION.test(name) || name.startsWith('WAIT') ? undefined : this.#meaningOf(words);
+      const meaning = own && blocks ? { ...own, mayBlock: true } : own;
       const request: Request = { bytes, meaning, reply };
       if (reply !== 'none') this.#awaited.add({ request, name, left: words.length - 1 });
       return request;
@@ -60,7 +59,10 @@ export class RedisConversation implements Conversation {
 
   spoil(request: Request): Buffer {
     const isTransaction = request.meaning?.name === 'EXEC';
-    this.#errors.set(request, isTransaction ? ABORT : REFUSAL);
+    this.#errors.set(
+      request,
+      isTransaction ? ABORT : ((request.meaning as RedisMeaning | undefined)?.refusal ?? REFUSALS.any),
+    );
     return encodeCommand([isTransaction ? 'DISCARD' : 'PING']);
   }
 

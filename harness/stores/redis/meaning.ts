@@ -11,6 +11,18 @@ export interface CommandInfo {
   step: number;
 }
 
+/** What a server answers that is full, that has become a replica, or that is loading its data. */
+export const REFUSALS = {
+  denyoom: "OOM command not allowed when used memory > 'maxmemory'.",
+  write: "READONLY You can't write against a read only replica.",
+  any: 'LOADING Redis is loading the dataset in memory',
+};
+
+export interface RedisMeaning extends Meaning {
+  /** An error that a real server could answer it with. */
+  refusal: string;
+}
+
 const FREE =
   /^(HELLO|AUTH|SELECT|CLIENT|INFO|PING|ECHO|SCRIPT|FUNCTION|COMMAND|CONFIG|QUIT|RESET|UNWATCH|READONLY|READWRITE|CLUSTER|ROLE|MODULE|ACL|PUBSUB|S?PUBLISH)$/;
 const BLOCKING = /^(BLPOP|BRPOP|BRPOPLPUSH|BLMOVE|BLMPOP|BZPOPMIN|BZPOPMAX|BZMPOP|WAIT|WAITAOF)$/;
@@ -47,7 +59,7 @@ export class Vocabulary {
   }
 
   /** The first word is in capitals. */
-  meaningOf(words: string[]): Meaning | undefined {
+  meaningOf(words: string[]): RedisMeaning | undefined {
     const [name = '', first = '', second = ''] = words;
     if (/^EVAL(_RO)?$/.test(name)) this.#learn(first);
     if (name === 'SCRIPT' && /^load$/i.test(first)) this.#learn(second);
@@ -66,6 +78,9 @@ export class Vocabulary {
       shape: [name, ...keys.slice(0, 1).map(shapeOf)].join(' '),
       isRead,
       footprint: () => (isKnown ? { reads: keys, writes: isRead ? [] : keys } : undefined),
+      shows: (field) => (field === 'ttl' ? /TTL$|EXPIRETIME$/.test(name) : isRead || /^GET|POP/.test(name)),
+      refusal: refusalFor(flags),
+      cannotFail: flags.includes('loading'),
       readsClock: OF_THE_CLOCK.test(name) || words.slice(2).some((word) => /^[ep]xat$/i.test(word)),
     };
   }
@@ -77,7 +92,7 @@ export class Vocabulary {
   }
 
   /** A script has one name however it is called. A digest that the server will refuse is no command yet. */
-  #meaningOfScript([name = '', given = '', count = '0', ...rest]: string[]): Meaning | undefined {
+  #meaningOfScript([name = '', given = '', count = '0', ...rest]: string[]): RedisMeaning | undefined {
     const source = name.startsWith('EVALSHA') ? this.#scripts.get(given.toLowerCase()) : given;
     if (source === undefined && !this.hasUnseenScripts) return undefined;
     const script = source ?? '';
@@ -93,6 +108,8 @@ export class Vocabulary {
       shape: [lead, ...keys.slice(0, 1).map(shapeOf)].join(' '),
       isRead,
       footprint: () => (isKnown ? { reads: keys, writes: isRead ? [] : keys } : undefined),
+      shows: () => true,
+      refusal: refusalFor([...calls].flatMap((each) => this.#commands.get(each)?.flags ?? [])),
       readsClock: CLOCK_IN_SCRIPT.test(script),
     };
   }
@@ -120,8 +137,13 @@ export function meaningOfTransaction(queued: Meaning[], watched: string[]): Mean
       if (all.length < queued.length) return undefined;
       return { reads: [...watched, ...all.flatMap(({ reads }) => reads)], writes: all.flatMap(({ writes }) => writes) };
     },
+    shows: (field) => queued.some((each) => each.shows(field)),
     readsClock: queued.some(({ readsClock }) => readsClock),
   };
+}
+
+function refusalFor(flags: string[]): string {
+  return flags.includes('denyoom') ? REFUSALS.denyoom : flags.includes('write') ? REFUSALS.write : REFUSALS.any;
 }
 
 function describeWords(words: string[]): string {

@@ -4,6 +4,19 @@
 export interface Footprint {
   reads: string[];
   writes: string[];
+  /** Its result may also depend on when any other command commits. */
+  dependsOnAll?: boolean;
+}
+
+/** Of a write that another can overlap, as in PostgreSQL. */
+export interface Overlap {
+  /** By a `later` command, `at-end` of this one, or somewhere `inside` it. */
+  commit: 'later' | 'at-end' | 'inside';
+  /** Whether it may read rows that it does not lock, as a subquery, a function or a trigger can. */
+  isCompound(): boolean;
+  /** Otherwise, among these words are the columns that it sets, and those by which it chooses its rows. */
+  sets: string[];
+  tests: string[];
 }
 
 /** What a command is, where it reads or writes data. Any other passes the relay freely. */
@@ -16,7 +29,12 @@ export interface Meaning {
   shape: string;
   isRead: boolean;
   /** Nothing if it may affect any other command. */
-  footprint(): Footprint | undefined;
+  footprint: () => Footprint | undefined;
+  /** Whether its reply may show this column or field. */
+  shows(field: string): boolean;
+  overlap?: Overlap;
+  /** Set for one that acts at once if it can, and otherwise waits, such as a blocking pop. */
+  mayBlock?: boolean;
   /** Whether it depends on the server's own time of day, which cannot be moved. */
   readsClock: boolean;
   /** Whether an earlier command on its connection began the transaction that it is part of. */
@@ -39,6 +57,8 @@ export interface Piece {
   request?: Request;
   /** Set on a request's last piece. */
   result?: { text: string; isError: boolean };
+  /** The first half of a request that was split has run. */
+  hasRun?: boolean;
 }
 
 export interface Conversation {
@@ -47,6 +67,8 @@ export interface Conversation {
   fromServer(chunk: Buffer): Piece[];
   /** The bytes to send in its place, so that it has no effect and its client gets an error. */
   spoil(request: Request): Buffer;
+  /** For a request that commits at its end: the bytes that run it, and those that then commit it. */
+  split?(request: Request): [work: Buffer, commit: Buffer];
   /** An error after which the connection closes. */
   fatal(message: string): Buffer;
   /** What the server says to its clients as it shuts down. */

@@ -13,12 +13,15 @@ export class Command {
   /** Each is set before it applies, and `link.flow()` is called once it has been cleared. */
   isHeld = false;
   isReplyHeld = false;
+  isCommitHeld = false;
   fault: CommandFault | undefined;
   /** The subject makes it by itself, so nothing waits for it. */
   isBackground = false;
   /** Set once it has been seen to wait for another connection's lock. */
   hasWaitedForLock = false;
   isSent = false;
+  /** Set for one whose commit was held, once the rest of it has run. */
+  hasRun = false;
   result: Piece['result'];
   onResult: (() => void) | undefined;
 
@@ -26,12 +29,17 @@ export class Command {
     this.request = request;
     this.link = link;
   }
+
+  get awaitsCommit(): boolean {
+    return this.hasRun && this.isCommitHeld;
+  }
 }
 
 export interface LinkEvents {
   /** It may hold the command, or give it a fault. */
   onCommand(command: Command): void;
   onSent(command: Command): void;
+  onRun(): void;
   onResult(command: Command): void;
   onRefusal(reason: string): void;
   onEnd(link: Link): void;
@@ -47,6 +55,7 @@ export class Link {
   readonly #server: Socket;
   readonly #events: LinkEvents;
   readonly #keptBytes = { unsent: 0, undelivered: 0 };
+  #uncommitted: { command: Command; commit: Buffer } | undefined;
   #hasServerLeft = false;
   #isOver = false;
 
@@ -65,6 +74,16 @@ export class Link {
     });
   }
 
+  /** How the server knows this connection: by a name that it has given, or else by its port. */
+  get session(): number {
+    return this.conversation.session ?? this.#server.localPort ?? 0;
+  }
+
+  /** The command that goes to the server next, unless one before it has yet to commit. */
+  get next(): Command | undefined {
+    return this.#uncommitted ? undefined : this.unsent[0];
+  }
+
   /** The command whose reply has come, and is next to be delivered, if that is held. */
   get heldReply(): Command | undefined {
     const command = this.#undelivered[0]?.command;
@@ -79,7 +98,7 @@ export class Link {
     for (const socket of [client, this.#server]) socket.uncork();
     if (isCut || (this.#hasServerLeft && this.#undelivered.length === 0)) return this.close();
     // What a client sent before it left still runs.
-    if (client.destroyed && this.unsent.length === 0) this.#server.end();
+    if (client.destroyed && this.unsent.length === 0 && !this.#uncommitted) this.#server.end();
     const { unsent, undelivered } = this.#keptBytes;
     throttle(client, this.#server.writableNeedDrain || unsent > LARGEST_FRAME_BYTES);
     throttle(this.#server, client.writableNeedDrain || undelivered > LARGEST_FRAME_BYTES);
@@ -117,11 +136,16 @@ export class Link {
   }
 
   #fromServer(chunk: Buffer): void {
-    for (const { bytes, request, result } of this.conversation.fromServer(chunk)) {
+    for (const { bytes, request, result, hasRun } of this.conversation.fromServer(chunk)) {
       const command = request && this.unanswered.get(request);
       this.#undelivered.push({ bytes, command });
       this.#keptBytes.undelivered += bytes.length;
+      if (command && hasRun) {
+        command.hasRun = true;
+        this.#events.onRun();
+      }
       if (!command || !result) continue;
+      if (command === this.#uncommitted?.command) this.#uncommitted = undefined;
       command.result = result;
       this.unanswered.delete(command.request);
       this.#events.onResult(command);
@@ -130,7 +154,13 @@ export class Link {
   }
 
   #send(): 'cut' | undefined {
-    const heldAt = this.unsent.findIndex(({ isHeld }) => isHeld);
+    if (this.#uncommitted) {
+      const { command, commit } = this.#uncommitted;
+      if (!command.hasRun || command.isCommitHeld) return undefined;
+      this.#uncommitted = undefined;
+      this.#server.write(commit);
+    }
+    const heldAt = this.unsent.findIndex(({ isHeld }, at) => isHeld || this.unsent[at - 1]?.isCommitHeld);
     for (const command of this.unsent.splice(0, heldAt === -1 ? Infinity : heldAt)) {
       const { request, fault } = command;
       command.isSent = true;
@@ -138,7 +168,9 @@ export class Link {
       if (request.meaning) this.#events.onSent(command);
       if (fault === 'close') return 'cut';
       if (request.reply !== 'none') this.unanswered.set(request, command);
-      this.#server.write(fault === 'error' ? this.conversation.spoil(request) : request.bytes);
+      const [work = request.bytes, commit] = (command.isCommitHeld && this.conversation.split?.(request)) || [];
+      if (commit) this.#uncommitted = { command, commit };
+      this.#server.write(fault === 'error' ? this.conversation.spoil(request) : work);
       if (fault === 'lose-reply' && request.reply === 'none') return 'cut';
     }
     return undefined;

@@ -24,9 +24,9 @@ export class Relay {
   get running(): Command[] {
     return [...this.links].flatMap(({ unanswered }) => {
       const [first] = unanswered.values();
-      const isAwaited =
-        first?.request.reply === 'prompt' && [...unanswered.values()].some((each) => !each.isBackground);
-      return first && isAwaited ? [first] : [];
+      if (!first || first.awaitsCommit) return [];
+      const isPrompt = first.request.reply === 'prompt' || (first.request.meaning?.mayBlock && !first.isBackground);
+      return isPrompt && [...unanswered.values()].some((each) => !each.isBackground) ? [first] : [];
     });
   }
 

@@ -85,6 +85,7 @@ export class SweepStores {
 
   async save(subject: Watched): Promise<void> {
     await this.awaitRest(subject, STARTING_MS);
+    this.sightings.forgetStart();
     this.#saved = await Promise.all(this.members.map(({ backend }) => backend.save()));
     this.#sinceReset = Infinity;
     for (const { backend } of this.members) await backend.study?.();
