@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import t from 'tap';
+import { mayInterfere } from '../../../harness/race/overlaps.ts';
+import { statementsIn } from '../../../harness/stores/postgres/statement.ts';
 import { Catalog } from '../../../harness/stores/postgres/catalog.ts';
 import { PostgresConversation } from '../../../harness/stores/postgres/conversation.ts';
 import { encodeMessage as message } from '../../../harness/stores/postgres/messages.ts';
@@ -251,7 +253,8 @@ function verdictOf(conversation, sent) {
   const footprint = meaning.footprint();
   const written = new Set<string>(footprint?.writes);
   const read = new Set<string>(footprint?.reads.filter((name) => !written.has(name)));
-  const touched = footprint ? [...read, ...[...written].map((name) => `${name}!`)].sort() : ['anything'];
+  const touched =
+    footprint && !footprint.dependsOnAll ? [...read, ...[...written].map((name) => `${name}!`)].sort() : ['anything'];
   return [meaning.isRead ? 'read' : 'write', ...touched].join(' ');
 }
 
@@ -260,16 +263,7 @@ t.test('what a Redis command touches', async (t) => {
   const GETS = "return redis.call('get', KEYS[1])";
   const digest = createHash('sha1').update(GETS).digest('hex');
   for (const [verdict, cases] of Object.entries({
-    free: [
-      'PING',
-      'hello 3',
-      'PUBLISH a b',
-      'SUBSCRIBE a',
-      'BLPOP a 0',
-      'XREADGROUP GROUP g c BLOCK 0 STREAMS a >',
-      ['MULTI', 'SET a 1'],
-      `EVALSHA ${digest} 1 a`,
-    ],
+    free: ['PING', 'hello 3', 'PUBLISH a b', 'SUBSCRIBE a', 'WAIT 1 0', ['MULTI', 'SET a 1'], `EVALSHA ${digest} 1 a`],
     'read a': ['get a', 'WATCH a', [['EVAL_RO', GETS, 1, 'a']]],
     'read a b': ['MGET a b'],
     'write a!': [
@@ -292,6 +286,8 @@ t.test('what a Redis command touches', async (t) => {
     ],
     'write anything': [
       'FLUSHALL',
+      'BLPOP a 0',
+      'XREADGROUP GROUP g c BLOCK 0 STREAMS a >',
       'SORT a STORE b',
       'XGROUP CREATE a g 0',
       'NEW.COMMAND a',
@@ -320,12 +316,20 @@ t.test('what a statement touches', async (t) => {
       'select 1',
       'select pg_catalog.version()',
       'listen x',
-      'copy a from stdin',
+      ['table a', 'set statement_timeout = 5'],
+      ['table a', 'begin'],
       "select set_config('x.y', '1', false), current_schema()",
       'select t.oid from pg_catalog.pg_type t left join pg_range r on (r.rngtypid = t.oid) where t.oid in (1)',
       'with r as (select oid from pg_type) select * from r',
       'prepare p as delete from a',
       ['begin', 'commit'],
+    ],
+    read: [
+      ['table a', 'set search_path = x'],
+      ['table a', 'SET ROLE tenant'],
+      ['table a', "set app.tenant to 'x'"],
+      ['table a', "select set_config('app.tenant', 'x', false)"],
+      ['begin', 'set local role tenant', 'commit', 'begin'],
     ],
     'read a': [
       'SELECT * FROM public.A',
@@ -381,6 +385,7 @@ t.test('what a statement touches', async (t) => {
       'select 1 into c',
       'delete from parent',
       'truncate a',
+      'copy a from stdin',
       'call p()',
       'do $$ begin end $$',
       'explain analyze delete from a',
@@ -400,6 +405,55 @@ t.test('what a statement touches', async (t) => {
       const messages = [sent].flat().map((each) => (typeof each === 'string' ? query(each) : each));
       t.equal(verdictOf(postgres(), messages), verdict, JSON.stringify(bytesOf(messages).toString('latin1')));
     }
+});
+
+t.test(
+  'a write reads the tables that its foreign keys refer to, and may cascade to those that refer to it',
+  async (t) => {
+    const catalog = new Catalog();
+    catalog.learn([
+      { name: 'users', kind: 'plain', source: null },
+      { name: 'orders', kind: 'plain', source: null, parents: ['users'] },
+      { name: 'items', kind: 'plain', source: null, parents: ['orders'] },
+    ]);
+    const touched = (sql: string) => catalog.footprintOf(statementsIn(sql));
+    t.same(touched('insert into orders values (1)'), { reads: ['users'], writes: ['orders'] });
+    t.same(touched('delete from users').writes, ['users', 'orders', 'items']);
+  },
+);
+
+t.test('which writes may end otherwise if they overlap', async (t) => {
+  const overlapOf = (sql: string) =>
+    postgres()
+      .fromClient(bytesOf([query(sql)]))
+      .at(-1).meaning;
+  const interfere = ([a, b = a]: string[]) => mayInterfere({ meaning: overlapOf(a) }, { meaning: overlapOf(b) });
+  for (const pair of [
+    ['insert into a select 1 where not exists (select from a)'],
+    ['update a set x = (select max(x) + 1 from a)'],
+    ['update a set x = 1 where y = 0', 'update a set y = 1 where x = 0'],
+    ['select spend(1)', 'update a set x = x + 1'],
+    ['delete from a; insert into a values (1)'],
+  ])
+    t.ok(interfere(pair), String(pair));
+  for (const pair of [
+    ['insert into a values (1) on conflict do nothing'],
+    ['update a set x = x + 1 where id = 1'],
+    ['delete from a where x = 1', 'update a set x = 2'],
+    ['select * from a for update', 'select spend(1)'],
+    ['create table c as select * from a'],
+  ])
+    t.notOk(interfere(pair), String(pair));
+  const commits = [
+    'delete from a',
+    'begin; delete from a; commit;',
+    'begin; delete from a',
+    'do $$ begin commit; end $$',
+  ];
+  t.same(
+    commits.map((sql) => overlapOf(sql).overlap.commit),
+    ['at-end', 'at-end', 'later', 'inside'],
+  );
 });
 
 t.test('a commit is a moment though an error kept an earlier one from running', async (t) => {

@@ -25,10 +25,42 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     ['--jump', '1m'],
   ],
   'all that is stored is random': [
-    "serve(() => add(pool, 'ann', Math.ceil(Math.random() * 1e4)).then(() => 200));",
+    "serve(() => redis.get('x').then(() => add(pool, 'ann', Math.ceil(Math.random() * 1e4))).then(() => 200));",
     'vacuous',
     /all that the requests store differs/,
     ['--store', 'postgres'],
+  ],
+  'one of two stores is never used': [
+    "serve(() => add(pool, 'ann', 1).then(() => 200));",
+    'vacuous',
+    /redis got no command at all/,
+    ['--store', 'postgres'],
+  ],
+  'a quota that is read and then written varies too much': [
+    `serve(async () => {
+      await redis.set('left', Number(await redis.get('left')) - 1 - Math.floor(Math.random() * 900));
+      await redis.incr('calls');
+    });`,
+    'vacuous',
+    /read and then write left, .* --ignore left/,
+  ],
+  'all that is stored is ignored': [
+    "serve(async () => void (await redis.set('used', Number(await redis.get('used')) + 1)));",
+    'vacuous',
+    /all that the requests store is ignored \(used\)/,
+    ['--ignore', 'used'],
+  ],
+  'a statement commits in its middle': [
+    `serve(() => redis.get('x').then(() => pool.query('do $$ begin update wallets set cents = 0; commit; end $$')).then(() => 200));`,
+    'vacuous',
+    /DO commits before its end/,
+    ['--store', 'postgres'],
+  ],
+  'a second instance cannot start': [
+    `(await import('node:fs')).mkdirSync(new URL(REDIS_URL).port);
+    serve(() => redis.incr('a').then(() => redis.incr('b')).then(() => 200));`,
+    'vacuous',
+    /only ever runs as one instance, pass --instances 1/,
   ],
   'the reply says how long it took, roughly': [
     `let open = 0;
@@ -116,24 +148,27 @@ t.test('a scenario named race is still run by that name', async (t) => {
     t.match(await soak(folder, args), { code: 0, record: { command: 'run' } });
 });
 
-t.test('a stale cache behind one shared connection is named in a note, whose advice finds it', async (t) => {
-  const folder = appOf(
-    t,
-    `serve(async (path) => {
+t.test(
+  'requests that share a connection are raced again with an instance each, unless there is only ever one',
+  async (t) => {
+    const folder = appOf(
+      t,
+      `serve(async (path) => {
       if (path === 'pay') return add(pool, 'ann', 10).then(() => redis.del('cents')).then(() => 200);
       const cached = await redis.get('cents');
       const cents = cached ?? String(await centsOf(pool));
       if (!cached) await redis.set('cents', cents);
       return path === 'warm' ? 200 : cents;
     });`,
-  );
-  const args = ['race', '--store', 'redis', '--store', 'postgres', '--request', 'POST /pay', '--request', 'GET /warm'];
-  t.match(await runOn(folder, [...args, '--then', 'GET /me']), {
-    code: 0,
-    stdout: /share one connection to redis.*--instances 2/,
-  });
-  t.match(await runOn(folder, [...args, '--then', 'GET /me', '--instances', '2']), { code: 1, broke: ['serial'] });
-});
+    );
+    const requests = ['--request', 'POST /pay', '--request', 'GET /warm', '--then', 'GET /me'];
+    const args = ['race', '--store', 'redis', '--store', 'postgres', ...requests];
+    const found = await runOn(folder, args);
+    t.match(found, { code: 1, broke: ['serial'], result: { id: /^race-apart@/ }, stdout: /pass --instances 1/ });
+    t.match(await runOn(folder, [...args, '--case', found.result.id]), { code: 1, broke: ['serial'] });
+    t.equal((await runOn(folder, [...args, '--instances', '1'])).code, 0);
+  },
+);
 
 t.test("the stores' page: its finding is the one shown, its fix passes, and so does its scenario", async (t) => {
   const page = readFileSync(join(ROOT, 'docs/stores.md'), 'utf8');
