@@ -73,6 +73,9 @@ export class RaceDriver {
     return [
       ...notes,
       ...blanks.notes,
+      ...[...comparison.windows].map(
+        (key) => `${key} has the present time in it, so its counts in all windows are added up`,
+      ),
       ...comparison.unusedIgnores.map((name) => `nothing is named ${name}, so ignoring it had no effect`),
     ];
   }

@@ -3,7 +3,8 @@ import { FindingError } from '../../assertions/verdict.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
 import { UnseenWaits } from '../race/unseen-waits.ts';
 import { BlankList } from '../stores/data/blank-list.ts';
-import { Comparison, hasRoundTime } from '../stores/data/outcome.ts';
+import { Comparison } from '../stores/data/outcome.ts';
+import { hasWindow } from '../stores/data/windows.ts';
 import { Bench, type BenchSetting } from './bench.ts';
 import { Habits } from './habits.ts';
 import { runOnce, type Run, type RunPlan, type RunSetting } from './one-run.ts';
@@ -163,13 +164,13 @@ function nothingLearnt({ settings, secrets }: Setting): Learnt {
 
 /**
  * A rate limiter's window ends at a whole second, and what comes after is counted apart. So a run that passed one, and has
- * stored such a time, is played again.
+ * stored such a window, is played again.
  */
 async function withinOneWindow(plan: RunPlan, play: (plan: RunPlan) => Promise<Run>): Promise<Run> {
   for (let tries = 1, roomMs = 0; ; tries++) {
     const run = await play({ ...plan, roomMs });
     const { startedAt, lengthMs, outcome } = run;
-    const isSplit = lengthMs < LONGEST_FITTING_MS && (startedAt % 1000) + lengthMs >= 1000 && hasRoundTime(outcome);
+    const isSplit = lengthMs < LONGEST_FITTING_MS && (startedAt % 1000) + lengthMs >= 1000 && hasWindow(outcome);
     if (!isSplit || tries === MOST_TRIES) return run;
     roomMs = 2 * lengthMs;
   }

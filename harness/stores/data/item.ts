@@ -18,6 +18,8 @@ export interface Item {
   fields: Field[];
   /** It was there before, and is no longer. */
   isGone?: boolean;
+  /** Its key had the present time in it, as a rate limiter's has. */
+  isWindow?: true;
   /** That of the run which left it. */
   span?: Span;
 }

@@ -3,13 +3,16 @@ import { groupBy } from '../../../basics/group-by.ts';
 import { plural, shorten } from '../../../basics/text.ts';
 import type { Secrets } from '../../../logs/secrets.ts';
 import { globMatcher } from '../../../basics/glob.ts';
-import { changesBetween, hashFieldOf, isStored, type Field, type Item } from './item.ts';
+import { changesBetween, hashFieldOf, withoutIds, type Field, type Item } from './item.ts';
 import { timeOf, type Span } from './times.ts';
+import { foldWindows } from './windows.ts';
 import { wordsIn } from './words.ts';
 
 const SHOWN = { items: 8, fields: 6, characters: 200 };
 
 export class Comparison {
+  /** The keys that have had the present time in their names. */
+  readonly windows = new Set<string>();
   readonly #ignores: { name: string; matches: (name: string) => boolean; hasMatched: boolean }[] = [];
   readonly #leftOut = new Set<string>();
   readonly #secrets: Secrets;
@@ -49,7 +52,7 @@ export class Comparison {
         answers.set(key, this.#isIgnored(label === undefined ? namesOf(item) : fieldNamesOf(item, label)));
       return answers.get(key) === true;
     };
-    return netOf(
+    const changes = netOf(
       items
         .filter((item) => !this.#leftOut.has(bareNameOf(item)) && !isIgnored(item))
         .map((item) => ({
@@ -60,6 +63,9 @@ export class Comparison {
             .map((field) => withExpiry(item, field, span)),
         })),
     );
+    const folded = foldWindows(changes);
+    for (const { name, isWindow } of folded) if (isWindow) this.windows.add(withoutIds(name));
+    return folded;
   }
 
   /** A stored value may be a credential by its column's name, and then stands in commands too. */
@@ -118,15 +124,6 @@ export function areOnlyTimes(changes: Item[]): boolean {
     return { ...item, fields };
   });
   return netOf(timeless).length === 0;
-}
-
-/** Whether something new is stored under a time that is a whole second, or with one. */
-export function hasRoundTime(changes: Item[]): boolean {
-  const isRound = (text: string, span: Span): boolean =>
-    wordsIn(text).some((word) => (timeOf(word, span)?.ms ?? 1) % 1000 === 0);
-  return changes.some(
-    (item) => isStored(item) && !item.isGone && item.fields.some(([, text]) => isRound(text, item.span ?? [0, 0])),
-  );
 }
 
 function isTtl({ group }: Item, label: string): boolean {

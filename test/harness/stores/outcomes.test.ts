@@ -145,6 +145,22 @@ t.test("a key's TTL is compared by its length, and to touch it is no change of d
   t.ok(areOnlyTimes([...gone, ...key(9000, NOW)]));
 });
 
+t.test("a limiter's windows are added up, and a key with another time is left alone", async (t) => {
+  const counts = (...pairs: number[][]) => {
+    const items = pairs.flatMap(([second, value]) => {
+      const name = `rate:${NOW / 1000 + second}`;
+      return itemsOf({ group: 'redis string', name }, { key: name, value });
+    });
+    return new Comparison([], new Secrets()).prepare(items, [NOW + 900, NOW + 1100]);
+  };
+  const pattern = new Pattern(counts([0, 3]));
+  const others = [counts([0, 1], [1, 2]), counts([0, 1], [1, 1]), counts([60, 3])];
+  t.same(
+    others.map((each) => pattern.fits(each)),
+    [true, false, false],
+  );
+});
+
 t.test("a reply's status is never a blank", async (t) => {
   const reply = (status: number) => rows([{ status }], { group: 'reply a' });
   t.notOk(learnt(reply(200), reply(503)).fits(reply(503)));
