@@ -19,7 +19,7 @@ export interface Item {
   /** It was there before, and is no longer. */
   isGone?: boolean;
   /** Its key had the present time in it, as a rate limiter's has. */
-  isWindow?: true;
+  isWindow?: boolean;
   /** That of the run which left it. */
   span?: Span;
 }

@@ -54,7 +54,8 @@ export function pairLikeliest(templates: Template[], items: Split[]): Pairing {
   const pairs = [...groupBy(templates, ({ form }) => form)].flatMap(([form, own]) => {
     const rivals = byForm.get(form) ?? [];
     // A field that has the same values on both sides, such as a primary key, says which is which.
-    const valuesOf = (side: Split[], field: number): string => String(side.map(({ texts }) => texts[field]).sort());
+    const valuesOf = (side: Split[], field: number): string =>
+      String(side.map(({ texts }) => texts[field] ?? '').sort());
     const steady = [...(own[0] as Template).labels.keys()].filter((at) => valuesOf(own, at) === valuesOf(rivals, at));
     const keyOf = ({ texts }: Split): string => JSON.stringify(steady.map((field) => texts[field]));
     const byKey = groupBy(rivals, keyOf);

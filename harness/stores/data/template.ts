@@ -20,7 +20,7 @@ export class Split {
     this.span = item.span ?? [0, 0];
     this.labels = fields.map(([label]) => label);
     this.texts = fields.map(([, text]) => text);
-    this.form = JSON.stringify([item.group, item.isGone, this.labels]);
+    this.form = `${item.group}\0${item.isGone}\0${this.labels.join('\0')}`;
   }
 
   /** Most items equal another as a whole, and are never split. */

@@ -28,14 +28,16 @@ export interface Write {
   isReplacement: boolean;
   /** It has only followed the clock, as `updated_at` does. */
   isStamp: boolean;
-  /** The least by which one request moved an amount, or a time ahead of the clock. */
-  least: number;
+  /** The least by which one request moved an amount there, and a time ahead of the clock. */
+  least: Least;
 }
 
-interface Word {
+type Least = Record<'amount' | 'time', number>;
+
+interface Value {
   item: Item;
   label: string;
-  word: string;
+  text: string;
 }
 
 /** The first turn is what was there before the requests. */
@@ -46,20 +48,25 @@ export function writesIn(turns: Turn[]): Write[] {
   for (const [index, { changes, span }] of turns.entries()) {
     const earlier = turns[index - 1]?.changes ?? [];
     const [come, left] = [without(changes, earlier), without(earlier, changes)];
-    const added = wordsOf([...come.filter(({ isGone }) => !isGone), ...left.filter(({ isGone }) => isGone)]);
-    const removed = wordsOf([...come.filter(({ isGone }) => isGone), ...left.filter(({ isGone }) => !isGone)]);
-    const kept = wordsOf(earlier.filter(({ isGone }) => !isGone));
+    const added = valuesOf([...come.filter(({ isGone }) => !isGone), ...left.filter(({ isGone }) => isGone)]);
+    const removed = valuesOf([...come.filter(({ isGone }) => isGone), ...left.filter(({ isGone }) => !isGone)]);
+    const kept = valuesOf(earlier.filter(({ isGone }) => !isGone));
     for (const place of new Set([...added.keys(), ...removed.keys()])) {
-      const [fresh, lost] = [
-        lacking(added.get(place), removed.get(place)),
-        lacking(removed.get(place), added.get(place)),
-      ];
-      const [first] = [...fresh, ...lost];
+      const [now = [], before = []] = [added.get(place), removed.get(place)];
+      const [texts, oldTexts] = [now, before].map((values) => values.map(({ text }) => text)) as [string[], string[]];
+      const [words, oldWords] = [wordsOf(lacking(texts, oldTexts)), wordsOf(lacking(oldTexts, texts))];
+      const [fresh, lost] = [lacking(words, oldWords), lacking(oldWords, words)];
+      const first = fresh.length + lost.length > 0 && (now[0] ?? before[0]);
       if (!first) continue;
       const sinceMs = span[1] - (writtenAt.get(place) ?? -Infinity);
       writtenAt.set(place, span[0]);
       if (index === 0) continue;
-      const moves = movesOf(fresh, [...lost, ...(kept.get(place) ?? [])], span, sinceMs);
+      const { least, isStamp } = movesOf(
+        fresh,
+        lost.concat(wordsOf(kept.get(place)?.map(({ text }) => text) ?? [])),
+        span,
+        sinceMs,
+      );
       const known = writes.get(place);
       writes.set(place, {
         place,
@@ -67,11 +74,11 @@ export function writesIn(turns: Turn[]): Write[] {
         name: first.item.name,
         field: first.label.replace(/[.[].*/, ''),
         isReplacement: known?.isReplacement === true || (fresh.length > 0 && lost.length > 0),
-        isStamp: known?.isStamp !== false && fresh.length > 0 && moves.every((move) => move === 'stamp'),
-        least: moves.reduce<number>(
-          (least, move) => Math.min(least, Number(move) || Infinity),
-          known?.least ?? Infinity,
-        ),
+        isStamp: known?.isStamp !== false && isStamp,
+        least: {
+          amount: Math.min(least.amount, known?.least.amount ?? Infinity),
+          time: Math.min(least.time, known?.least.time ?? Infinity),
+        },
       });
     }
   }
@@ -82,21 +89,30 @@ export function writesIn(turns: Turn[]): Write[] {
 export function isHiddenBy({ place, isReplacement, least }: Write, blanks: Blanked[]): boolean {
   return blanks.some(({ place: own, kind, leeway }) => {
     if (own !== place) return false;
-    return leeway === Infinity ? isReplacement : least <= leeway * (kind === 'amount' ? MARGIN : 1);
+    if (kind === 'amount') return least.amount <= MARGIN * leeway;
+    return kind === 'time' ? least.time <= leeway : leeway > 0 && isReplacement;
   });
 }
 
-/** How far each new word lies from the nearest old one. The clock has gone `sinceMs` since those were written. */
-function movesOf(fresh: Word[], old: Word[], span: Span, sinceMs: number): (number | 'stamp' | 'text')[] {
-  const valueOf = (word: string): number | undefined => timeOf(word, span)?.ms ?? amountOf(word)?.value;
-  const values = Float64Array.from(old.flatMap(({ word }) => valueOf(word) ?? [])).sort();
-  return fresh.map(({ word }) => {
-    const [time, value] = [timeOf(word, span), valueOf(word)];
-    if (value === undefined) return 'text';
-    const distance = distanceTo(values, value);
-    if (!time) return distance ?? Math.abs(value);
-    return distance === undefined || distance <= sinceMs + time.unitMs ? 'stamp' : distance;
-  });
+/** How far the new words lie from the nearest old ones. The clock has gone `sinceMs` since those were written. */
+function movesOf(fresh: string[], old: string[], span: Span, sinceMs: number): Pick<Write, 'least' | 'isStamp'> {
+  const oldWords = groupBy(new Set(old), (word) => (timeOf(word, span) ? 'time' : 'amount'));
+  const sorted = (kind: keyof Least, valueOf: (word: string) => number | undefined): Float64Array =>
+    Float64Array.from((oldWords.get(kind) ?? []).flatMap((word) => valueOf(word) ?? [])).sort();
+  const times = sorted('time', (word) => timeOf(word, span)?.ms);
+  const amounts = sorted('amount', (word) => amountOf(word)?.value);
+  const least = { amount: Infinity, time: Infinity };
+  let hasOthers = fresh.length === 0;
+  for (const word of new Set(fresh)) {
+    const [time, { value } = {}] = [timeOf(word, span), amountOf(word)];
+    const aheadMs = (time && distanceTo(times, time.ms)) ?? 0;
+    if (time && aheadMs > sinceMs + time.unitMs) least.time = Math.min(least.time, aheadMs);
+    if (time) continue;
+    hasOthers = true;
+    if (value !== undefined)
+      least.amount = Math.min(least.amount, (distanceTo(amounts, value) ?? Math.abs(value)) || Infinity);
+  }
+  return { least, isStamp: !hasOthers && least.time === Infinity };
 }
 
 function distanceTo(sorted: Float64Array, value: number): number | undefined {
@@ -110,17 +126,18 @@ function distanceTo(sorted: Float64Array, value: number): number | undefined {
 }
 
 /** By their place. */
-function wordsOf(items: Item[]): Map<string, Word[]> {
-  const words = items.flatMap((item) =>
-    item.fields.flatMap(([label, text]) =>
-      wordsIn(text).flatMap((word, at) => (at % 2 || text === '' ? { item, label, word } : [])),
-    ),
-  );
-  return groupBy(words, ({ item, label }) => placeOf(item, label));
+function valuesOf(items: Item[]): Map<string, Value[]> {
+  const values = items.flatMap((item) => item.fields.map(([label, text]) => ({ item, label, text })));
+  return groupBy(values, ({ item, label }) => placeOf(item, label));
+}
+
+/** Each text counts once, so that thousands of rows with one stamp are split once. */
+function wordsOf(texts: string[]): string[] {
+  return [...new Set(texts)].flatMap((text) => (text === '' ? text : wordsIn(text).filter((_, at) => at % 2 === 1)));
 }
 
 /** Each of the others takes away one that is like it. */
-function lacking(words: Word[] = [], others: Word[] = []): Word[] {
-  const byWord = groupBy(others, ({ word }) => word);
-  return words.filter(({ word }) => !byWord.get(word)?.pop());
+function lacking(texts: string[], others: string[]): string[] {
+  const byText = groupBy(others, String);
+  return texts.filter((text) => byText.get(text)?.pop() === undefined);
 }

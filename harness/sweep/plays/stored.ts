@@ -98,7 +98,7 @@ async function learnChanges(stage: Stage, changes: Item[]): Promise<Pattern | un
   const writes = writesIn([[], first].map((each) => ({ changes: each, span: first[0]?.span ?? [0, 0] })));
   const hidden = writes.filter((write) => isHiddenBy(write, blanks.all));
   const isBlind = writes.every((write) => write.isStamp || hidden.includes(write));
-  const atRisk = hidden.filter(({ isReplacement, least }) => isBlind || (isReplacement && least < Infinity));
+  const atRisk = hidden.filter(({ isReplacement, least }) => isBlind || (isReplacement && least.amount < Infinity));
   if (atRisk.length === 0) return pattern;
   leaveUnjudged(
     stage,

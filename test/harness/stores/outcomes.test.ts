@@ -179,7 +179,7 @@ t.test(
 );
 
 t.test('among thousands of rows with ids, one id or one amount that is wrong still shows', async (t) => {
-  const run = (salt: string, spoil = (row, _) => row) =>
+  const run = (salt: string, spoil: (row, at: number) => object = (row) => row) =>
     rows(
       Array.from({ length: 2000 }, (_, at) =>
         spoil({ id: `${salt}-${at}-0123456789`, parent: `${salt}-${at >> 2}-0123456789`, n: at % 3 }, at),
@@ -222,6 +222,7 @@ const WRITES: Record<string, [afterOne: unknown, afterBoth: unknown, inAnother: 
   'a stamp': [NOW + 3, NOW + 8, NOW + 9, false],
   'an expiry that gains an hour': [NOW + 3_600_000, NOW + 7_200_000, NOW + 7_200_004, false],
   'a turn that is a fifth of a second later': [NOW + 200, NOW + 400, NOW + 404, true],
+  "a bucket's tokens beside their stamp": [`9.001:${NOW + 3}`, `8.002:${NOW + 8}`, `8.003:${NOW + 9}`, false],
   'a text that is rewritten': ['x', 'y', 'z', true],
   'an amount in a cipher': [A, B, C, true],
   'a version that is a UUID': [crypto.randomUUID(), crypto.randomUUID(), crypto.randomUUID(), false],
