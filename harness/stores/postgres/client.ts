@@ -3,6 +3,9 @@ import pLimit from 'p-limit';
 import pg from 'pg';
 import { ignore } from '../../../upstreams/wire/wire.ts';
 
+/** The one that every server has from the start. */
+export const ADMIN_DATABASE = 'postgres';
+
 export interface Login {
   port: number;
   user: string;

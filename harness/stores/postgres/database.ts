@@ -1,4 +1,4 @@
-// One database on the throwaway PostgreSQL server, which is one store.
+// One throwaway PostgreSQL server, which is one store.
 import { InputError } from '../../../basics/input/input-error.ts';
 import { ignore } from '../../../upstreams/wire/wire.ts';
 import { isRunnable } from '../../process/idle.ts';

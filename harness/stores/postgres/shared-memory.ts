@@ -11,7 +11,7 @@ read -r _ && exit
 sleep 2
 while read -r key id _ _ _ _ users _; do [ "$key $users" = "$1 0" ] && ipcrm -m "$id"; done < /proc/sysvipc/shm`;
 
-/** Leaves no segment, whenever the server that `start` makes in the empty folder `data` is killed. */
+/** Leaves no segment, if a server of the folder `data` is killed during `start`. */
 export async function withTiedMemory<Started>(data: string, start: () => Promise<Started>): Promise<Started> {
   // The key is the folder's inode. No other folder can get that while the shell stands in this one.
   const key = String(BigInt.asIntN(32, statSync(data, { bigint: true }).ino));
@@ -24,7 +24,6 @@ export async function withTiedMemory<Started>(data: string, start: () => Promise
   shell.stdin.on('error', ignore);
   try {
     const started = await start();
-    markForRemoval(data);
     shell.stdin.write('\n');
     return started;
   } finally {
@@ -32,8 +31,8 @@ export async function withTiedMemory<Started>(data: string, start: () => Promise
   }
 }
 
-/** The segment then goes with the last process that uses it. */
-function markForRemoval(data: string): void {
+/** The segment of a running server then goes with the last process that uses it. */
+export function markForRemoval(data: string): void {
   const [, id] = readFileSync(join(data, 'postmaster.pid'), 'utf8').split('\n')[6]?.trim().split(/\s+/) ?? [];
   if (id) spawnSync('ipcrm', ['-m', id], { stdio: 'ignore', timeout: SERVER_START_MS });
 }

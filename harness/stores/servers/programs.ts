@@ -12,11 +12,15 @@ const ATTEMPTS = 3;
 
 /** The first of these programs that is on the PATH, or in one of the other folders. */
 export function findProgram(names: string[], otherFolders: string[] = []): string | undefined {
-  const folders = [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), ...otherFolders];
-  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isExecutable);
+  return findPrograms(names, otherFolders)[0];
 }
 
-function isExecutable(file: string): boolean {
+export function findPrograms(names: string[], otherFolders: string[]): string[] {
+  const folders = [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), ...otherFolders];
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).filter(isExecutable);
+}
+
+export function isExecutable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return true;
