@@ -13,11 +13,15 @@ export interface Login {
   database: string;
 }
 
+export type Query = <Row extends pg.QueryResultRow>(
+  query: string | pg.QueryConfig | pg.QueryArrayConfig,
+) => Promise<pg.QueryResult<Row>>;
+
 export interface Client {
   /** Queries take turns. */
-  query<Row extends pg.QueryResultRow>(
-    query: string | pg.QueryConfig | pg.QueryArrayConfig,
-  ): Promise<pg.QueryResult<Row>>;
+  query: Query;
+  /** The whole transaction is one turn. */
+  transaction<Result>(work: (query: Query) => Promise<Result>): Promise<Result>;
   end(): Promise<void>;
 }
 
@@ -27,5 +31,20 @@ export async function connectTo(login: Login, options = ''): Promise<Client> {
   const client = new pg.Client(settings).on('error', ignore);
   await client.connect();
   const inTurn = pLimit(1);
-  return { query: (query) => inTurn(() => client.query(query)), end: () => client.end() };
+  return {
+    query: (query) => inTurn(() => client.query(query)),
+    transaction: (work) =>
+      inTurn(async () => {
+        await client.query('begin');
+        try {
+          const result = await work((query) => client.query(query));
+          await client.query('commit');
+          return result;
+        } catch (error) {
+          await client.query('rollback').catch(ignore);
+          throw error;
+        }
+      }),
+    end: () => client.end(),
+  };
 }

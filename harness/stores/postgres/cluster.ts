@@ -56,7 +56,11 @@ export async function startCopy(source: string, folder: string, setting: Cluster
   const settings = Object.entries(SETTINGS).map(([name, value]) => `--${name}=${value}`);
   const { program, port } = await inFolder(folder, [], async (path, place) => {
     const postgres = [join(programs, 'postgres'), '-D', `${path}/data`, ...settings];
-    const started = await startServer('postgres', (at) => ({ ...place, command: [...postgres, '-p', `${at}`] }), waiter);
+    const started = await startServer(
+      'postgres',
+      (at) => ({ ...place, command: [...postgres, '-p', `${at}`] }),
+      waiter,
+    );
     markForRemoval(join(folder, 'data'));
     return started;
   });

@@ -6,18 +6,16 @@ import type { Backend } from '../servers/backend.ts';
 import { Catalog, CATALOG_QUERY, type CatalogRow } from './catalog.ts';
 import { connectTo, type Client, type Login } from './client.ts';
 import { PostgresConversation } from './conversation.ts';
-import { saveTables, spreadSequences } from './tables.ts';
+import { Databases } from './databases.ts';
+import { spreadSequences } from './sequences.ts';
+import { saveTables } from './tables.ts';
 import { environmentOf } from './variables.ts';
 
-/** A transaction that the subject has left open must not keep the harness waiting. */
-const LOCK_WAIT_MS = 2000;
 const BLOCKERS = 'select pid, pg_blocking_pids(pid) as blockers from unnest($1::int[]) as pid';
 
-export async function openDatabase(login: Login, drop: () => Promise<unknown>): Promise<Backend> {
-  const own = await connectTo(
-    login,
-    `-c lock_timeout=${LOCK_WAIT_MS} -c default_transaction_isolation=read\\ committed`,
-  );
+export async function openDatabase(login: Login, stop: () => Promise<unknown>): Promise<Backend> {
+  const databases = await Databases.open(login);
+  const { own } = databases;
   // A user's query may itself wait for a lock.
   let users: Promise<Client> | undefined;
   const catalog = new Catalog();
@@ -25,7 +23,7 @@ export async function openDatabase(login: Login, drop: () => Promise<unknown>): 
     port: login.port,
     environmentFor: (port) => environmentOf({ ...login, port }),
     converse: () => new PostgresConversation(catalog),
-    save: () => saveTables(own),
+    save: () => saveTables(databases),
     async query(text, values) {
       catalog.isStale = true;
       const results = await (await (users ??= connectTo(login))).query({ text, values: [...values] });
@@ -51,13 +49,13 @@ export async function openDatabase(login: Login, drop: () => Promise<unknown>): 
         left = left.filter(({ blockers }, __, all) => all.some(({ pid }) => blockers.includes(pid)));
       return left.length === 0;
     },
-    spreadSequences: () => spreadSequences(own),
+    spreadSequences: () => spreadSequences(databases),
     get clockReader() {
       return catalog.clockReader;
     },
     async close() {
-      await drop().catch(ignore);
-      await Promise.allSettled([own.end(), users?.then((client) => client.end())]);
+      await stop().catch(ignore);
+      await Promise.allSettled([databases.end(), users?.then((client) => client.end())]);
     },
   };
 }

@@ -11,7 +11,14 @@ const APP = 'Applications/Postgres.app/Contents/Versions';
 /** The folder of `initdb` and `postgres`. A package of clients, such as Homebrew's libpq, has only the first. */
 export function findInstallation(): string {
   // Debian, Red Hat, Homebrew and Postgres.app keep them off the PATH. The newest comes first.
-  const installed = ['/usr/lib/postgresql', '/usr', '/opt/homebrew/opt', '/usr/local/opt', `/${APP}`, join(homedir(), APP)]
+  const installed = [
+    '/usr/lib/postgresql',
+    '/usr',
+    '/opt/homebrew/opt',
+    '/usr/local/opt',
+    `/${APP}`,
+    join(homedir(), APP),
+  ]
     .flatMap(entriesOf)
     .filter((folder) => /postgres|pgsql/i.test(folder))
     .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))

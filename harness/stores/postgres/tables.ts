@@ -1,126 +1,110 @@
-// Reads and restores all the tables and sequences of a database. Only the tables that have changed are touched.
-import pg from 'pg';
-import { changesBetween, checkItemCount, itemsOf, parseJson, type Item } from '../data/item.ts';
-import { SEQUENCE_GAP } from '../data/blanks.ts';
+// Saves, compares and restores the data of all the databases of a store. Only the tables that have changed are touched.
+import { checkItemCount, itemsOf, parseJson, type Item } from '../data/item.ts';
 import type { Saved } from '../servers/backend.ts';
-import { USERS_SCHEMAS } from './catalog.ts';
+import { changedItems } from '../servers/changes.ts';
 import type { Client } from './client.ts';
+import type { Database, Databases } from './databases.ts';
+import { placesOf, rewindSequences, type Places } from './sequences.ts';
+import { copyOf, refill, rowsOf, tablesOf, type Copy, type MarkedTable, type Table } from './table.ts';
 
-/** The server quotes the names. An extension's own tables, such as PostGIS's, are not the subject's data. */
-const TABLES = `
-select format('%I.%I', nspname, relname) as quoted, pg_class.oid::regclass::text as name,
-  (select string_agg(quote_ident(attname), ', ' order by attnum) from pg_attribute
-    where attrelid = pg_class.oid and attnum > 0 and not attisdropped and attgenerated = '') as columns
-from pg_class join pg_namespace on pg_namespace.oid = relnamespace
-where relkind = 'r' and relnatts > 0 and relnamespace in ${USERS_SCHEMAS}
-  and not exists (select from pg_depend where objid = pg_class.oid and classid = 'pg_class'::regclass and deptype = 'e')
-order by 1`;
-const SEQUENCES = `select format('%I.%I', schemaname, sequencename) as quoted, start_value, max_value,
-  increment_by > 0 as is_rising from pg_sequences order by 1`;
+/** Each restore leaves this many dead rows or more, which every later read would have to pass. */
+const ROWS_WORTH_A_VACUUM = 500;
 
-interface Table {
-  quoted: string;
-  name: string;
-  columns: string;
+interface SavedTable {
+  /** What its rows are compared as. */
+  place: Pick<Item, 'group' | 'name'>;
+  /** As it was when it last had the saved rows. */
+  mark: string;
+  rows: string[];
+  copy: Copy;
 }
 
-interface Place {
-  value: string;
-  is_called: boolean;
+interface SavedDatabase {
+  tables: Map<string, SavedTable>;
+  sequences: Places;
 }
 
-interface Sequence {
-  quoted: string;
-  start_value: string;
-  max_value: string;
-  is_rising: boolean;
-}
-
-let copies = 0;
-
-export async function saveTables(client: Client): Promise<Saved> {
-  const saved = new Map<string, { copy: string; columns: string; items: Item[] }>();
-  let marks = await marksOf(client);
-  checkItemCount(
-    [...marks.values()].reduce((sum, { mark }) => sum + Number.parseInt(mark), 0),
-    'rows',
-  );
-  for (const { table, mark } of marks.values()) {
-    if (mark.startsWith('0')) continue;
-    const copy = `pg_temp.soak_${++copies}`;
-    await client.query(`create temp table ${copy} as select ${table.columns} from only ${table.quoted}`);
-    saved.set(table.quoted, { copy, columns: table.columns, items: await rowsOf(client, table) });
-  }
-  const sequences = new Map((await sequencesOf(client)).map((sequence) => [sequence.quoted, sequence]));
-  const changedTables = async (): Promise<Table[]> =>
-    [...(await marksOf(client)).values()]
-      .filter(({ table, mark }) => mark !== (marks.get(table.quoted)?.mark ?? '0 '))
-      .map(({ table }) => table);
+/** A table or a database that is made later is emptied by a restore. One that is dropped stays so. */
+export async function saveTables(databases: Databases): Promise<Saved> {
+  let rowCount = 0;
+  const save = async (client: Client, database: Database): Promise<[string, SavedDatabase]> => {
+    const tables = new Map<string, SavedTable>();
+    for (const table of await tablesOf(client.query)) {
+      checkItemCount((rowCount += table.rowCount), 'rows');
+      const { mark, columns, isPopulated } = table;
+      const [rows, copy] =
+        table.rowCount > 0
+          ? [await rowsOf(client.query, table), await copyOf(client.query, table)]
+          : [[], { columns, isPopulated, values: [] }];
+      tables.set(table.quoted, { place: placeOf(table, database), mark, rows, copy });
+    }
+    return [database.name, { tables, sequences: await placesOf(client) }];
+  };
+  let saved = new Map(await databases.each(save));
+  const savedOf = ({ name }: Database): SavedDatabase => saved.get(name) ?? { tables: new Map(), sequences: new Map() };
 
   return {
     async changes() {
+      const unseen = new Set([...saved.values()].flatMap(({ tables }) => [...tables.values()]));
+      // The partitions of one table are compared together, since which of them holds a row is no data.
+      const changed = new Map<string, { place: SavedTable['place']; before: string[][]; after: string[][] }>();
+      const add = (place: SavedTable['place'], before: string[], after: string[]): void => {
+        const entry = changed.get(place.group) ?? { place, before: [], after: [] };
+        changed.set(place.group, entry);
+        entry.before.push(before);
+        entry.after.push(after);
+      };
+      await databases.each(async ({ query }, database) => {
+        for (const table of await tablesOf(query)) {
+          const was = savedOf(database).tables.get(table.quoted);
+          if (was) unseen.delete(was);
+          if (hasChanged(table, was)) add(placeOf(table, database), was?.rows ?? [], await rowsOf(query, table));
+        }
+      });
+      for (const { place, rows } of unseen) add(place, rows, []);
       const changes: Item[][] = [];
-      for (const table of await changedTables())
-        changes.push(changesBetween(saved.get(table.quoted)?.items ?? [], await rowsOf(client, table)));
+      for (const { place, before, after } of changed.values())
+        changes.push(await changedItems(before.flat(), after.flat(), (json) => itemsOf(place, parseJson(json))));
       return changes.flat();
     },
     async restore() {
-      const tables = await changedTables();
-      const statements = tables.flatMap(({ quoted }) => {
-        const { copy, columns } = saved.get(quoted) ?? {};
-        const refill = `insert into ${quoted} (${columns}) overriding system value select * from ${copy}`;
-        return [`delete from only ${quoted}`, ...(copy ? [refill] : [])];
-      });
-      // One that was made since starts again, as its table is emptied.
-      const rewinds = (await client.query<Sequence>({ name: 'sequences', text: SEQUENCES })).rows.map(
-        ({ quoted, start_value }) => {
-          const { value = start_value, is_called = false } = sequences.get(quoted) ?? {};
-          return setSequence(quoted, value, is_called);
-        },
-      );
-      // As a replica, it fires no trigger and checks no foreign key.
-      await client.query(['set local session_replication_role = replica', ...statements, ...rewinds].join('; '));
-      if (tables.length > 0) marks = await marksOf(client);
+      const restoring = async (client: Client, database: Database): Promise<[string, SavedDatabase]> => [
+        database.name,
+        await restore(client, savedOf(database)),
+      ];
+      saved = new Map(await databases.each(restoring));
     },
   };
 }
 
-export async function spreadSequences(client: Client): Promise<number[]> {
-  const rows = (await sequencesOf(client)).filter(({ is_rising }) => is_rising);
-  const base = rows.reduce((most, { value }) => (Number(value) < 2 ** 30 ? Math.max(most, Number(value)) : most), 0);
-  const moves = rows
-    .map((row, index) => ({ ...row, to: Math.max(base, Number(row.value)) + (index + 1) * SEQUENCE_GAP }))
-    .filter(({ to, max_value }) => to + SEQUENCE_GAP < Math.min(Number(max_value), Number.MAX_SAFE_INTEGER));
-  await client.query(moves.map(({ quoted, to }) => setSequence(quoted, String(to), true)).join('; '));
-  return moves.map(({ to }) => to);
-}
-
-/** `pg_sequences` hides the place of one that was restarted and not used since. */
-async function sequencesOf(client: Client): Promise<(Sequence & Place)[]> {
-  const all: (Sequence & Place)[] = [];
-  for (const sequence of (await client.query<Sequence>(SEQUENCES)).rows) {
-    const { rows } = await client.query<Place>(`select last_value as value, is_called from ${sequence.quoted}`);
-    all.push(...rows.map((place) => ({ ...sequence, ...place })));
+/** Gives what is saved of the tables that are still there, with their new marks. */
+async function restore(client: Client, { tables: saved, sequences }: SavedDatabase): Promise<SavedDatabase> {
+  const present = await tablesOf(client.query);
+  const changed = present.filter((table) => hasChanged(table, saved.get(table.quoted)));
+  const marks = new Map<string, string>();
+  if (changed.length > 0)
+    await client.transaction(async (query) => {
+      // As a replica, it fires no trigger and checks no foreign key.
+      await query('set local session_replication_role = replica');
+      for (const table of changed) marks.set(table.quoted, await refill(query, table, saved.get(table.quoted)?.copy));
+    });
+  await rewindSequences(client, sequences);
+  for (const { quoted, rowCount } of changed)
+    if (rowCount >= ROWS_WORTH_A_VACUUM) await client.query(`vacuum (skip_locked, truncate false) ${quoted}`);
+  const tables = new Map<string, SavedTable>();
+  for (const { quoted } of present) {
+    const was = saved.get(quoted);
+    if (was) tables.set(quoted, { ...was, mark: marks.get(quoted) ?? was.mark });
   }
-  return all;
+  return { tables, sequences };
 }
 
-function setSequence(quoted: string, value: string, isCalled: boolean): string {
-  return `select setval(${pg.escapeLiteral(quoted)}, ${value}, ${isCalled})`;
+function hasChanged({ mark, rowCount }: MarkedTable, was: SavedTable | undefined): boolean {
+  return was ? mark !== was.mark : rowCount > 0;
 }
 
-/** For each table, its count of rows and the sum of the transactions that wrote them, which any change moves. */
-async function marksOf(client: Client): Promise<Map<string, { table: Table; mark: string }>> {
-  const tables = (await client.query<Table>({ name: 'tables', text: TABLES })).rows;
-  const marks = tables.map(
-    ({ quoted }) => `(select concat(count(*), ' ', sum(xmin::text::bigint)) from only ${quoted})`,
-  );
-  const { rows } = await client.query<{ marks: string[] }>(`select array[${marks.join(', ')}]::text[] as marks`);
-  return new Map(tables.map((table, at) => [table.quoted, { table, mark: rows[0]?.marks[at] ?? '' }]));
-}
-
-async function rowsOf(client: Client, { quoted, name }: Table): Promise<Item[]> {
-  const { rows } = await client.query<{ json: string }>(`select to_json(r.*)::text as json from only ${quoted} r`);
-  checkItemCount(rows.length, 'rows');
-  return rows.flatMap(({ json }) => itemsOf({ group: `table ${name}`, name }, parseJson(json)));
+function placeOf({ name }: Table, database: Database): SavedTable['place'] {
+  return database.isOwn
+    ? { group: `table ${name}`, name }
+    : { group: `table ${name} in ${database.name}`, name: `${database.name}.${name}` };
 }
