@@ -39,8 +39,9 @@ export class PostgresConversation implements Conversation {
   session: number | undefined;
   isInTransaction = false;
   isOpening = false;
-  readonly #catalog: Catalog;
-  readonly #interpreter: Interpreter;
+  #catalog: Catalog;
+  #interpreter: Interpreter;
+  readonly #catalogFor: (startUp: Buffer) => Catalog;
   readonly #readers = { client: new MessageReader(), server: new MessageReader() };
   readonly #awaited = new Queue<Awaited>();
   readonly #byRequest = new WeakMap<Request, Awaited>();
@@ -51,8 +52,10 @@ export class PostgresConversation implements Conversation {
   /** After an error, the server skips all up to the next Sync. */
   #isSkipping = false;
 
-  constructor(catalog: Catalog) {
+  /** `catalogFor` gives that of the database which the start-up message names. */
+  constructor(catalog: Catalog, catalogFor: (startUp: Buffer) => Catalog = () => catalog) {
     this.#catalog = catalog;
+    this.#catalogFor = catalogFor;
     this.#interpreter = new Interpreter(catalog);
   }
 
@@ -105,6 +108,8 @@ export class PostgresConversation implements Conversation {
     if (code === CANCEL) return { bytes, reply: 'none' };
     if (code === ASKS_TLS || code === ASKS_GSS) return this.#await({ bytes, reply: 'prompt' }, 'byte');
     this.#hasStarted = this.isOpening = true;
+    this.#catalog = this.#catalogFor(bytes);
+    this.#interpreter = new Interpreter(this.#catalog);
     this.#catalog.notice(bytes.toString(), []);
     return this.#await({ bytes, reply: 'prompt' }, 'S');
   }
