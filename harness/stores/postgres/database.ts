@@ -3,7 +3,7 @@ import { InputError } from '../../../basics/input/input-error.ts';
 import { ignore } from '../../../upstreams/wire/wire.ts';
 import { isRunnable } from '../../process/idle.ts';
 import type { Backend } from '../servers/backend.ts';
-import { Catalog, CATALOG_QUERY, type CatalogRow } from './catalog.ts';
+import { Catalogs } from './catalogs.ts';
 import { connectTo, type Client, type Login } from './client.ts';
 import { PostgresConversation } from './conversation.ts';
 import { Databases } from './databases.ts';
@@ -18,14 +18,14 @@ export async function openDatabase(login: Login, stop: () => Promise<unknown>): 
   const { own } = databases;
   // A user's query may itself wait for a lock.
   let users: Promise<Client> | undefined;
-  const catalog = new Catalog();
+  const catalogs = new Catalogs(login.database);
   return {
     port: login.port,
     environmentFor: (port) => environmentOf({ ...login, port }),
-    converse: () => new PostgresConversation(catalog),
+    converse: () => new PostgresConversation(catalogs.own, (startUp) => catalogs.forStartUp(startUp)),
     save: () => saveTables(databases),
     async query(text, values) {
-      catalog.isStale = true;
+      catalogs.own.isStale = true;
       const results = await (await (users ??= connectTo(login))).query({ text, values: [...values] });
       return [results].flat().at(-1)?.rows;
     },
@@ -35,9 +35,7 @@ export async function openDatabase(login: Login, stop: () => Promise<unknown>): 
         throw new InputError('expected a query of one number, such as select count(*) from ledger');
       return Number(rows[0]?.[0] ?? 0);
     },
-    async study() {
-      if (catalog.isStale) catalog.learn((await own.query<CatalogRow>(CATALOG_QUERY)).rows);
-    },
+    study: () => catalogs.study(databases),
     async areAllBlocked(sessions) {
       const query = { name: 'blockers', text: BLOCKERS, values: [sessions] };
       const { rows } = await own.query<{ pid: number; blockers: number[] }>(query);
@@ -51,7 +49,7 @@ export async function openDatabase(login: Login, stop: () => Promise<unknown>): 
     },
     spreadSequences: () => spreadSequences(databases),
     get clockReader() {
-      return catalog.clockReader;
+      return catalogs.clockReader;
     },
     async close() {
       await stop().catch(ignore);
