@@ -1,24 +1,26 @@
-// Reads, restores and ages all the keys of a Redis server.
-import { isUtf8 } from 'node:buffer';
+// Saves, compares, restores and ages all the keys of a Redis server.
 import { checkItemCount, itemsOf, MOST_ITEMS, type Item } from '../data/item.ts';
+import type { Saved } from '../servers/backend.ts';
+import { changedItems, flatMapInSlices } from '../servers/changes.ts';
 import type { RedisClient, Words } from './client.ts';
+import { membersOf, READ_CONTENT, textOf, type Member } from './members.ts';
 import type { Value } from './resp.ts';
 
-/** Runs `body` for each `key` of each database `db`, and returns `found`. */
-const forEachKey = (body: string): string => `
+/** Runs `body` in each database `db` that has keys, and returns `found`. */
+export const forEachDatabase = (body: string): string => `
 local found = {}
 for db in string.gmatch(redis.call('INFO', 'keyspace'), 'db(%d+):') do
   redis.call('SELECT', db)
-  for _, key in ipairs(redis.call('KEYS', '*')) do ${body} end
+  ${body}
 end
 return found`;
+const forEachKey = (body: string): string =>
+  forEachDatabase(`for _, key in ipairs(redis.call('KEYS', '*')) do ${body} end`);
 
 const READ = forEachKey(`
   if #found > ${MOST_ITEMS} then return found end
-  local kind = redis.call('TYPE', key).ok
-  local how = ({ string = {'GET', key}, list = {'LRANGE', key, 0, -1}, set = {'SMEMBERS', key}, hash = {'HGETALL', key},
-    zset = {'ZRANGE', key, 0, -1, 'WITHSCORES'}, stream = {'XRANGE', key, '-', '+'} })[kind] or {'DUMP', key}
-  found[#found + 1] = {db, key, redis.call('PTTL', key), kind, redis.call(unpack(how))}`);
+  ${READ_CONTENT}
+  found[#found + 1] = {db, key, redis.call('PTTL', key), kind, content, more}`);
 const DUMP = forEachKey(`found[#found + 1] = {db, key, redis.call('PTTL', key), redis.call('DUMP', key)}`);
 const SHORTEST_TTL = forEachKey(`
   local left = redis.call('PTTL', key)
@@ -27,61 +29,61 @@ const AGE = forEachKey(`
   local left = redis.call('PTTL', key)
   if left >= 0 then redis.call('PEXPIRE', key, left - ARGV[1]) end`);
 
-export async function readKeys(client: RedisClient): Promise<Item[]> {
-  const { items: keys = [] } = await client.send(['EVAL', READ, 0]);
-  checkItemCount(keys.length, 'keys');
-  return keys.flatMap(({ items: [db, key, ttl, kind, content] = [] }) => {
-    const [name, type] = [textOf(key), textOf(kind)];
+export class Keys {
+  readonly #client: RedisClient;
+
+  constructor(client: RedisClient) {
+    this.#client = client;
+  }
+
+  async save(): Promise<Saved> {
+    const [keys, dumps] = await Promise.all([this.#run(READ), this.#run(DUMP)]);
+    const before = await textsOf(keys);
+    return {
+      restore: () => this.#restore(dumps),
+      changes: async () => changedItems(before, await textsOf(await this.#run(READ)), itemsIn),
+    };
+  }
+
+  async shortestMs(): Promise<number | undefined> {
+    const [shortest] = (await this.#client.send(['EVAL', SHORTEST_TTL, 0])).items ?? [];
+    return shortest && Number(textOf(shortest));
+  }
+
+  async age(ms: number): Promise<void> {
+    await this.#client.send(['EVAL', AGE, 0, Math.round(ms)]);
+  }
+
+  async #restore(dumps: Value[][]): Promise<void> {
+    const restores = await flatMapInSlices(dumps.entries(), ([at, [db, key, ttl, dump]]): Words[] => [
+      ...(textOf(db) === textOf(dumps[at - 1]?.[0]) ? [] : [['SELECT', textOf(db)]]),
+      ['RESTORE', key?.text ?? '', textOf(ttl) === '-1' ? 0 : Math.max(1, Number(textOf(ttl))), dump?.text ?? ''],
+    ]);
+    await this.#client.sendAll([['MULTI'], ['FLUSHALL'], ...restores, ['SELECT', 0], ['EXEC']]);
+  }
+
+  /** Gives a list for each key. */
+  async #run(script: string): Promise<Value[][]> {
+    const { items: keys = [] } = await this.#client.send(['EVAL', script, 0]);
+    checkItemCount(keys.length, 'keys');
+    return keys.map(({ items = [] }) => items);
+  }
+}
+
+/** One for each member of each key. */
+function textsOf(keys: Value[][]): Promise<string[]> {
+  return flatMapInSlices(keys, function* ([db, key, ttl, kind, content, more]) {
     const own = {
-      key: name,
+      key: textOf(key),
       ...(textOf(db) !== '0' && { db: textOf(db) }),
       ...(textOf(ttl) !== '-1' && { ttl: 'set' }),
     };
-    const members = membersOf(type, content);
-    // A stream may be empty, and still be there.
-    return (members.length > 0 ? members : [{}]).flatMap((member) =>
-      itemsOf({ group: `redis ${type}`, name }, { ...own, ...member }),
-    );
+    for (const member of membersOf(textOf(kind), content, more))
+      yield JSON.stringify([textOf(kind), { ...own, ...member }]);
   });
 }
 
-/** Gives the function that puts the keys back as they are now. */
-export async function saveKeys(client: RedisClient): Promise<() => Promise<unknown>> {
-  const { items: keys = [] } = await client.send(['EVAL', DUMP, 0]);
-  const restores = keys.flatMap(({ items: [db, key, ttl, dump] = [] }): Words[] => [
-    ['SELECT', textOf(db)],
-    ['RESTORE', key?.text ?? '', textOf(ttl) === '-1' ? 0 : Math.max(1, Number(textOf(ttl))), dump?.text ?? ''],
-  ]);
-  return () => client.sendAll([['MULTI'], ['FLUSHALL'], ...restores, ['SELECT', 0], ['EXEC']]);
-}
-
-export async function shortestTtlMs(client: RedisClient): Promise<number | undefined> {
-  const [shortest] = (await client.send(['EVAL', SHORTEST_TTL, 0])).items ?? [];
-  return shortest && Number(textOf(shortest));
-}
-
-export async function ageKeys(client: RedisClient, ms: number): Promise<void> {
-  await client.send(['EVAL', AGE, 0, Math.round(ms)]);
-}
-
-function membersOf(type: string, content: Value | undefined): Record<string, unknown>[] {
-  const items = content?.items;
-  if (!items) return [{ value: textOf(content) }];
-  if (type === 'hash') return pairsIn(items).map(([field, value]) => ({ field, value }));
-  if (type === 'zset') return pairsIn(items).map(([member, score]) => ({ member, score }));
-  if (type === 'set') return items.map((member) => ({ member: textOf(member) }));
-  return items.map((entry, at) => ({
-    at,
-    value: type === 'stream' ? Object.fromEntries(pairsIn(entry.items?.[1]?.items ?? [])) : textOf(entry),
-  }));
-}
-
-function pairsIn(items: Value[]): [string, string][] {
-  return items.flatMap((item, at): [string, string][] => (at % 2 === 0 ? [[textOf(item), textOf(items[at + 1])]] : []));
-}
-
-/** The parts of a binary value that are not text stand apart, so that one which varies does not take all with it. */
-function textOf({ text = Buffer.alloc(0) }: Partial<Value> = {}): string {
-  if (isUtf8(text)) return text.toString();
-  return text.toString('latin1').replaceAll(/[^ -~]+/g, (run) => `<${Buffer.from(run, 'latin1').toString('hex')}>`);
+function itemsIn(text: string): Item[] {
+  const [kind, member] = JSON.parse(text) as [string, Member];
+  return itemsOf({ group: `redis ${kind}`, name: String(member.key) }, member);
 }

@@ -2,16 +2,14 @@
 import { InputError } from '../../../basics/input/input-error.ts';
 import type { Waiter } from '../../../basics/time/waiter.ts';
 import { removeScratch } from '../../process/leftovers.ts';
-import { changesBetween } from '../data/item.ts';
 import type { Backend, Preparation, Server } from '../servers/backend.ts';
 import { findProgram, serverFolder, startServer } from '../servers/programs.ts';
 import { RedisClient } from './client.ts';
 import { RedisConversation } from './conversation.ts';
-import { ageKeys, readKeys, saveKeys, shortestTtlMs } from './keys.ts';
+import { Keys } from './keys.ts';
 import { Vocabulary, type CommandInfo } from './meaning.ts';
+import { OWN_NAME, readNumber } from './numbers.ts';
 import type { Value } from './resp.ts';
-
-const SIZES: Record<string, string> = { list: 'LLEN', set: 'SCARD', hash: 'HLEN', zset: 'ZCARD', stream: 'XLEN' };
 
 export function redisServer(waiter: Waiter): Server {
   const program = findProgram(['redis-server', 'valkey-server']);
@@ -33,15 +31,14 @@ async function start(file: string, waiter: Waiter, preparation?: Preparation): P
   const { program, port } = await startServer(file, (each) => ({ command: commandFor(each), cwd }), waiter);
   // A user's command may block, or select another database.
   const [own, users] = [new RedisClient(port), new RedisClient(port)];
+  for (const client of [own, users]) await client.send(['CLIENT', 'SETNAME', OWN_NAME]);
+  const keys = new Keys(own);
   const vocabulary = new Vocabulary(commandsIn(await own.send(['COMMAND'])));
   const backend: Backend = {
     port,
     environmentFor: (at) => ({ REDIS_URL: `redis://127.0.0.1:${at}` }),
     converse: () => new RedisConversation(vocabulary),
-    async save() {
-      const before = await readKeys(own);
-      return { restore: await saveKeys(own), changes: async () => changesBetween(before, await readKeys(own)) };
-    },
+    save: () => keys.save(),
     async query(text, values) {
       const words = values.map((value) => (value instanceof Uint8Array ? Buffer.from(value) : String(value)));
       const [name = '', ...rest] = [...text.trim().split(/\s+/), ...words];
@@ -49,11 +46,8 @@ async function start(file: string, waiter: Waiter, preparation?: Preparation): P
       vocabulary.meaningOf([String(name).toUpperCase(), ...rest.map(String)]);
       return plainValue(await users.send([name, ...rest]));
     },
-    async readNumber(key) {
-      const type = String(plainValue(await own.send(['TYPE', key])));
-      return Number(plainValue(await own.send([SIZES[type] ?? 'GET', key])));
-    },
-    expiry: { shortestMs: () => shortestTtlMs(own), age: (ms) => ageKeys(own, ms) },
+    readNumber: (key) => readNumber(own, key),
+    expiry: { shortestMs: () => keys.shortestMs(), age: (ms) => keys.age(ms) },
     async onRestart() {
       vocabulary.forgetScripts();
       await own.send(['SCRIPT', 'FLUSH']);

@@ -11,9 +11,12 @@ export async function flatMapInSlices<Given, Made>(
 ): Promise<Made[]> {
   const made: Made[] = [];
   let since = realTime.now();
+  const isDue = (): boolean => realTime.now() - since > SLICE_MS;
+  const giveTurn = async (): Promise<number> => (since = await realTime.nextTurn().then(realTime.now));
   for (const each of all) {
-    for (const one of make(each)) made.push(one);
-    if (realTime.now() - since > SLICE_MS) since = await realTime.nextTurn().then(realTime.now);
+    // One key may have a great many members.
+    for (const one of make(each)) if (made.push(one) % 1000 === 0 && isDue()) await giveTurn();
+    if (isDue()) await giveTurn();
   }
   return made;
 }
