@@ -8,6 +8,7 @@ import type { SweepSettings } from '../settings.ts';
 import type { Heard, StoreHabits } from '../stores/sweep-stores.ts';
 import { requestOnce, startRequest, type Testbed } from '../testbed.ts';
 import { patienceOf, requireHealthy } from './greeting.ts';
+import { unreleasedAtRest, type Unreleased } from './store-locks.ts';
 
 /** More than a repeated case needs to use up a small pool. */
 const MOST_REQUESTS_PER_RESET = 24;
@@ -16,6 +17,7 @@ export interface StoreBaseline extends StoreHabits {
   commands: CommandPlace[];
   /** The shapes of those that come a while after the reply. */
   late: ReadonlySet<string>;
+  atRest: Unreleased;
   notes: string[];
 }
 
@@ -29,7 +31,7 @@ export async function learnStores(
   const { sightings } = stores;
   const { background } = sightings;
   const none = { background, selfWritten: [], requestsPerReset: 1, late: new Set<string>() };
-  if (stores.members.length === 0) return { ...none, commands: [], notes: [] };
+  if (stores.members.length === 0) return { ...none, commands: [], atRest: { transactions: [], locks: [] }, notes: [] };
   const healthy = async (): Promise<unknown> =>
     requireHealthy(testbed, settings, await requestOnce(testbed, patienceOf(settings)));
 
@@ -44,6 +46,7 @@ export async function learnStores(
     return placesOf(stores.heard);
   };
   const [first, second] = [await round(), await round()];
+  const atRest = await unreleasedAtRest(testbed);
   const commands = second
     .filter(({ store, shape, nth }) =>
       first.some((each) => each.store === store && each.shape === shape && each.nth === nth),
@@ -62,7 +65,7 @@ export async function learnStores(
       (shape) => `the subject sends ${shorten(shape, 100)} by itself, so no fault is tried at that`,
     ),
   ];
-  return { ...habits, requestsPerReset, commands, late, notes };
+  return { ...habits, requestsPerReset, commands, late, atRest, notes };
 }
 
 /** The gauges that stay at rest wherever a command is held. */

@@ -11,12 +11,14 @@ import { leaveQueue } from './slots.ts';
 import { failStore } from './store.ts';
 import { readStored } from './stored.ts';
 import { stopReadingAndLeave } from './unread.ts';
+import { countLocks, findUnreleased } from './unreleased.ts';
 
 /** A repeated case stops at the turn after which `isSound` says no. */
 export async function disrupt(stage: Stage, isSound: () => boolean, onGrowth?: () => void): Promise<void> {
   const { facts, upstreams } = stage;
   const { sweepCase } = facts;
   const overlap = new Overlap(stage);
+  await countLocks(stage);
   if (sweepCase.isRepeated) await repeat(stage, (turn) => playTurn(stage, sweepCase, overlap, turn), isSound, onGrowth);
   else {
     if (sweepCase.kind === 'leave' ? sweepCase.overlaps : sweepCase.kind === 'fault' && sweepCase.mode === 'overlap')
@@ -26,6 +28,7 @@ export async function disrupt(stage: Stage, isSound: () => boolean, onGrowth?: (
     await readStored(stage);
   }
   upstreams.heal();
+  await findUnreleased(stage);
   await overlap.clearIfTimedOut();
   // A request that never met the case says nothing of it.
   if (facts.missed)
