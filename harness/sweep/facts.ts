@@ -48,6 +48,8 @@ export interface Facts {
   stored?: { changes: Item[]; wasSuccess: boolean; as?: 'before' | 'after' | 'neither'; difference?: string };
   /** The connection that was still in a transaction once the request had ended, by its last command. */
   openTransaction?: string | false;
+  /** The locks that its connections kept at the stores, beyond those that it keeps when healthy. */
+  locks?: { before: number; after?: string[] };
   shutdown?: { reading: Reading; hasExited: boolean; waitedMs: number };
   /** Whether the subject still holds a call or connections that are of no more use. */
   hasLeftOpen?: boolean;

@@ -12,6 +12,13 @@ import { saveTables } from './tables.ts';
 import { environmentOf } from './variables.ts';
 
 const BLOCKERS = 'select pid, pg_blocking_pids(pid) as blockers from unnest($1::int[]) as pid';
+/** A key is one number of 64 bits, or two of 32. A prepared transaction keeps its locks with no connection at all. */
+const LOCKS = `
+select distinct concat('the advisory lock ', case objsubid when 1 then (classid::bigint << 32 | objid::bigint)::text
+    else format('(%s, %s)', classid::int, objid::int) end,
+  (select ' in ' || datname from pg_database where oid = database and datname <> current_database())) as lock
+  from pg_locks where locktype = 'advisory' and granted
+union all select format('the prepared transaction %L', gid) from pg_prepared_xacts order by 1`;
 
 export async function openDatabase(login: Login, stop: () => Promise<unknown>): Promise<Backend> {
   const databases = await Databases.open(login);
@@ -47,6 +54,7 @@ export async function openDatabase(login: Login, stop: () => Promise<unknown>): 
         left = left.filter(({ blockers }, __, all) => all.some(({ pid }) => blockers.includes(pid)));
       return left.length === 0;
     },
+    locks: async () => (await own.query<{ lock: string }>({ name: 'locks', text: LOCKS })).rows.map(({ lock }) => lock),
     spreadSequences: () => spreadSequences(databases),
     get clockReader() {
       return catalogs.clockReader;

@@ -26,6 +26,8 @@ export interface Backend {
   study?(): Promise<void>;
   /** Whether each of these connections waits for a lock, with no deadlock among them. */
   areAllBlocked?(sessions: number[]): Promise<boolean>;
+  /** In words, the locks that connections have taken and that may outlast a transaction. */
+  locks?(): Promise<string[]>;
   /** Moves each sequence far ahead, so that its values can be told wherever they turn up. It gives where each starts. */
   spreadSequences?(): Promise<number[]>;
   /** What in the schema reads the server's time of day. */

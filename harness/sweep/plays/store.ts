@@ -1,13 +1,13 @@
 // The cases in which a store fails.
-import { shorten } from '../../../basics/text.ts';
 import type { StoreCase } from '../cases/case.ts';
 import { matcherOf } from '../learning/store-rounds.ts';
 import type { Stage } from '../stage.ts';
 import type { Heard } from '../stores/sweep-stores.ts';
+import { findUnreleased } from './unreleased.ts';
 
 const DOWN_MS = 200;
 
-export async function failStore(stage: Stage, { how, position, isRepeated }: StoreCase): Promise<void> {
+export async function failStore(stage: Stage, { how, position }: StoreCase): Promise<void> {
   const { testbed, facts, baseline, settings, graceMs } = stage;
   const { stores } = testbed;
   const isAt = matcherOf(position);
@@ -35,12 +35,6 @@ export async function failStore(stage: Stage, { how, position, isRepeated }: Sto
   await stores.awaitRest(testbed, stage.momentMs);
   // A subject that has lost its store cannot have cleaned up in it.
   stores.resetAtNextRequest();
-  if (reply.reading.kind === 'unended' || !hasStruck || (isRepeated && facts.openTransaction)) return;
-  const stillOpen = (): Heard | undefined =>
-    stores.heard.findLast(
-      ({ store, command: { link } }) => store.relay.links.has(link) && link.conversation.isInTransaction,
-    );
-  await stage.eventually(graceMs, () => !stillOpen());
-  const open = stillOpen();
-  facts.openTransaction = open !== undefined && shorten(open.meaning.shape, 120);
+  // After each turn, since the next one's fault may close the connection that this one has left open.
+  await findUnreleased(stage);
 }
