@@ -6,6 +6,7 @@ import { ignore } from '../../../upstreams/wire/wire.ts';
 import { launchProgram, runProgram, SERVER_START_MS, startServer, type Launch } from '../servers/programs.ts';
 import type { Login } from './client.ts';
 import { markForRemoval, withTiedMemory } from './shared-memory.ts';
+import { environmentOf } from './variables.ts';
 
 const NOBODY = 65_534;
 const STOP_MS = 1000;
@@ -24,7 +25,7 @@ const SETTINGS = {
   log_min_messages: 'log',
 };
 
-export interface ClusterSetting extends Pick<Login, 'user' | 'password'> {
+export interface ClusterSetting extends Omit<Login, 'port'> {
   /** The folder of the server's programs. */
   programs: string;
   waiter: Waiter;
@@ -56,11 +57,13 @@ export async function startCopy(source: string, folder: string, setting: Cluster
   const settings = Object.entries(SETTINGS).map(([name, value]) => `--${name}=${value}`);
   const { program, port } = await inFolder(folder, [], async (path, place) => {
     const postgres = [join(programs, 'postgres'), '-D', `${path}/data`, ...settings];
-    const started = await startServer(
-      'postgres',
-      (at) => ({ ...place, command: [...postgres, '-p', `${at}`] }),
-      waiter,
-    );
+    const launchAt = (at: number): Launch => ({
+      ...place,
+      command: [...postgres, '-p', String(at)],
+      // A dblink or a foreign server that names only a database must reach this server, and not the machine's own.
+      env: environmentOf({ ...setting, port: at }),
+    });
+    const started = await startServer('postgres', launchAt, waiter);
     markForRemoval(join(folder, 'data'));
     return started;
   });

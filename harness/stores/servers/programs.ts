@@ -35,14 +35,17 @@ export function serverFolder(): string {
   return scratch ? mkdtempSync(join(scratch, 'store-')) : makeScratch();
 }
 
-export type Launch = Pick<HostSettings, 'command' | 'cwd' | 'user' | 'onLine'> & { descriptors?: number[] };
+export type Launch = Pick<HostSettings, 'command' | 'cwd' | 'user' | 'onLine'> & {
+  descriptors?: number[];
+  env?: Record<string, string>;
+};
 
 /** It gets none of the user's variables, which may name a real server or its folder. */
-export function launchProgram({ descriptors = [], ...launch }: Launch): ProcessHost {
+export function launchProgram({ descriptors = [], env, ...launch }: Launch): ProcessHost {
   const { PATH, LD_LIBRARY_PATH, SOAK_SCRATCH } = process.env;
   return new ProcessHost({
     ...launch,
-    env: { PATH, LD_LIBRARY_PATH, LC_ALL: 'C', TZ: 'UTC' },
+    env: { PATH, LD_LIBRARY_PATH, LC_ALL: 'C', TZ: 'UTC', ...env },
     outputs: ['pipe', 'pipe', ...descriptors],
     ifKilled: SOAK_SCRATCH ? 'leave' : 'end-now',
   });
