@@ -2,9 +2,9 @@
 // One takes a second to make and a moment to copy, so each starts from a copy of one that the schema has filled.
 import { randomBytes } from 'node:crypto';
 import type { Waiter } from '../../../basics/time/waiter.ts';
-import { removeScratch } from '../../process/leftovers.ts';
 import type { Preparation, Server } from '../servers/backend.ts';
 import { serverFolder } from '../servers/programs.ts';
+import { Trash } from '../servers/trash.ts';
 import { ADMIN_DATABASE, connectTo } from './client.ts';
 import { makeCluster, startCopy, type RunningCluster } from './cluster.ts';
 import { openDatabase } from './database.ts';
@@ -19,6 +19,7 @@ export async function postgresServer(waiter: Waiter): Promise<Server> {
 
   /** By their folders. */
   const copies = new Map<string, Promise<RunningCluster>>();
+  const trash = new Trash();
   let isClosed = false;
   const start = async (source: string): Promise<RunningCluster & { folder: string }> => {
     if (isClosed) throw new Error('PostgreSQL has been closed');
@@ -29,8 +30,7 @@ export async function postgresServer(waiter: Waiter): Promise<Server> {
   };
   const remove = async (folder: string): Promise<void> => {
     await Promise.allSettled([copies.get(folder)?.then((cluster) => cluster.kill())]);
-    copies.delete(folder);
-    removeScratch(folder);
+    if (copies.delete(folder)) trash.add(folder);
   };
   const makeTemplate = async (preparation?: Preparation): Promise<string> => {
     const cluster = await start(blank);
@@ -51,7 +51,8 @@ export async function postgresServer(waiter: Waiter): Promise<Server> {
     async close() {
       isClosed = true;
       await Promise.all([...copies.keys()].map(remove));
-      removeScratch(blank);
+      trash.add(blank);
+      await trash.awaitEmpty(waiter);
     },
   };
 }
