@@ -31,7 +31,7 @@ export async function keptLocks(
   testbed: Testbed,
   { usual = [] as string[], ms = IN_USE_MS, most = 0 } = {},
 ): Promise<string[]> {
-  if (!testbed.stores.members.some(({ backend }) => backend.locks)) return [];
+  if (!testbed.stores.members.some(({ backend }) => 'locks' in backend)) return [];
   const read = async (): Promise<string[]> => {
     const reading = Promise.all(testbed.stores.members.map(async ({ backend }) => (await backend.locks?.()) ?? []));
     await testbed.waiter.until('the stores to list their locks', () => reading);

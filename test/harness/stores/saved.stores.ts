@@ -201,7 +201,7 @@ t.test('more rows and keys than are handled at once all come back', async (t) =>
     const saved = await backend.save();
     for (const round of [1, 2]) {
       await ask(...change);
-      t.equal((await saved.changes()).length, 2 * COUNT, `${kind}, round ${round}`);
+      t.equal((await saved.changes()).length, 2 * COUNT, `round ${round}`);
       await saved.restore();
     }
     t.strictSame(await saved.changes(), []);
