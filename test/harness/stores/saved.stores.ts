@@ -261,3 +261,33 @@ t.test("a counter's key is read in the database that the subject uses", async (t
   await connect(0).ping();
   await t.rejects(backend.readNumber('jobs'), /the databases 0 and 3 each have the key jobs/);
 });
+
+t.test("a key's TTL is a change only where the subject has moved its expiry", async (t) => {
+  const HOUR = 3_600_000;
+  const { backend, ask } = await open(t, 'redis');
+  for (const command of [`SET lease a PX ${HOUR}`, 'HSET plan a 1 b 1', `PEXPIRE plan ${HOUR}`, 'SET brief 1 EX 600'])
+    await ask(command);
+  const saved = await backend.save();
+  const minutesOf = async () =>
+    (await linesOf(saved)).map((line) => line.replace(/ttl=(\d+)/, (_, ms) => `ttl=${Math.round(ms / 60_000)}m`));
+  const left = await ask('PTTL lease');
+  await patience.until('time to pass', async () => (await ask('PTTL lease')) < left - 20);
+  t.strictSame(await minutesOf(), [], 'as time passes');
+  await saved.restore();
+  t.strictSame(await minutesOf(), [], 'after a restore');
+  await backend.expiry.age(HOUR / 4);
+  t.strictSame([await minutesOf(), await ask('EXISTS brief')], [[], 0], 'after ageing, though one has run out');
+
+  for (const command of [`PEXPIRE lease ${HOUR}`, 'HSET plan a 2']) await ask(command);
+  await backend.expiry.age(HOUR / 4);
+  t.strictSame(await minutesOf(), [
+    '-lease ttl=30m value=a',
+    '-plan ttl=30m field=a value=1',
+    'lease ttl=45m value=a',
+    'plan ttl=30m field=a value=2',
+  ]);
+  await saved.restore();
+  t.strictSame(await minutesOf(), []);
+  for (const command of ['PERSIST lease', 'DEL brief']) await ask(command);
+  t.strictSame(await minutesOf(), ['-brief ttl=10m value=1', '-lease ttl=60m value=a', 'lease value=a']);
+});
