@@ -20,7 +20,8 @@ select relname::text as name, case
   from pg_class where relkind in ('r', 'p', 'v', 'm', 'f', 'S') and relnamespace in ${USERS_SCHEMAS}
 union all select proname::text, case prokind when 'p' then 'procedure' else 'function' end, prosrc, null
   from pg_proc where pronamespace in ${USERS_SCHEMAS}
-union all select '', 'isolation', null, null from pg_db_role_setting where setconfig::text ~ 'isolation'`;
+union all select '', 'isolation', null, null from pg_db_role_setting where setconfig::text ~ 'isolation'
+union all select '', 'isolation', null, null from pg_file_settings where name ~ 'isolation'`;
 
 /** The server's own functions that reach data which no table is named for. */
 const OUTSIDE = /^(lo_\w+|loread|lowrite|\w+_to_xml\w*|ts_stat)$/;
@@ -81,10 +82,11 @@ export class Catalog {
 
   mayShow(statement: Statement, column: string): boolean {
     const { verb, words, hasStar, isFree, isEnding } = statement;
-    const returning = words.lastIndexOf('returning');
-    const shown = /^(insert|update|delete)$/.test(verb) ? words.slice(returning === -1 ? Infinity : returning) : words;
-    if (isFree || isEnding || shown.length === 0) return false;
-    return hasStar || shown.includes(column) || !statement.isOnRows || this.callsFunction(statement);
+    if (isFree || isEnding) return false;
+    if (!statement.isOnRows || this.callsFunction(statement)) return true;
+    // A plain write shows only what it returns.
+    const from = /^(insert|update|delete)$/.test(verb) && !words.includes('select') ? words.indexOf('returning') : 0;
+    return from !== -1 && (hasStar || words.includes(column, from));
   }
 
   footprintOf(statements: Statement[]): Footprint | undefined {

@@ -47,6 +47,10 @@ async function start(file: string, waiter: Waiter, preparation?: Preparation): P
       return plainValue(await users.send([name, ...rest]));
     },
     readNumber: (key) => readNumber(own, key),
+    async areAllBlocked(ports) {
+      const clients = String((await own.send(['CLIENT', 'LIST'])).text);
+      return ports.every((each) => new RegExp(`\\baddr=127.0.0.1:${each} .* flags=\\w*b`).test(clients));
+    },
     expiry: { shortestMs: () => keys.shortestMs(), age: (ms) => keys.age(ms) },
     async onRestart() {
       vocabulary.forgetScripts();

@@ -30,7 +30,7 @@ export interface Meaning {
   isRead: boolean;
   /** Nothing if it may affect any other command. */
   footprint: () => Footprint | undefined;
-  /** Whether its reply may show this column or field. */
+  /** Whether it may read this column or field. */
   shows(field: string): boolean;
   overlap?: Overlap;
   /** Set for one that acts at once if it can, and otherwise waits, such as a blocking pop. */

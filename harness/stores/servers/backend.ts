@@ -24,7 +24,7 @@ export interface Backend {
   readNumber(source: string): Promise<number>;
   /** Brings up to date what footprints are worked out from. */
   study?(): Promise<void>;
-  /** Whether each of these connections waits for a lock, with no deadlock among them. */
+  /** Whether each of these connections waits for a lock or for data, with no deadlock among them. */
   areAllBlocked?(sessions: number[]): Promise<boolean>;
   /** In words, the locks that connections have taken and that may outlast a transaction. */
   locks?(): Promise<string[]>;
