@@ -307,6 +307,28 @@ t.test('what a Redis command touches', async (t) => {
     for (const sent of cases) t.equal(verdictOf(redis(), [sent].flat().map(command)), verdict, String(sent));
 });
 
+t.test('a Redis command is refused only as a server could refuse it', async (t) => {
+  const commands = { SET: ['write', 'denyoom'], DEL: ['write'], GET: ['readonly'], WATCH: ['loading'] };
+  const vocabulary = new Vocabulary(new Map(Object.entries(commands).map(([name, flags]) => [name, { flags }])));
+  const refusalOf = (words) => {
+    const conversation = new RedisConversation(vocabulary);
+    const [request] = conversation.fromClient(command(words));
+    conversation.spoil(request);
+    return request.meaning.cannotFail
+      ? 'none'
+      : conversation.fromServer(Buffer.from('+PONG\r\n'))[0].result.text.split(' ')[0];
+  };
+  const scripts = ['set', 'del'].map((name) => ['EVAL', `redis.call('${name}', KEYS[1])`, 1, 'a']);
+  t.same(['SET a 1', 'DEL a', 'GET a', 'WATCH a', ...scripts].map(refusalOf), [
+    'OOM',
+    'READONLY',
+    'LOADING',
+    'none',
+    'OOM',
+    'READONLY',
+  ]);
+});
+
 t.test('what a statement touches', async (t) => {
   for (const [verdict, cases] of Object.entries({
     free: [

@@ -162,7 +162,7 @@ const CORRECT: Record<string, { flags: string[]; code: string; notes?: RegExp }>
   'a request that waits for what another pushes': {
     flags: [...on('redis', 'GET /take', 'POST /give'), ...ONE],
     code: `const blocking = redis.duplicate();
-    serve(async (path) => (path === 'give' ? redis.rpush('box', 1).then(() => 200) : blocking.blpop('box', 0.3).then((got) => (got ? 200 : 404))));`,
+    serve(async (path) => (path === 'give' ? redis.rpush('box', 1).then(() => 200) : blocking.blpop('box', 0.2).then((got) => (got ? 200 : 404))));`,
   },
   "a worker's blocking pop": {
     flags: [...on('redis'), ...ONE],

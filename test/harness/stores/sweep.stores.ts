@@ -81,6 +81,23 @@ t.test('atomic is only observed unless it is required, and is vacuous where noth
   t.match(reader, { code: 2, byId: { 'policy/atomic': { verdict: 'vacuous' } } });
 });
 
+t.test('atomic is vacuous where a second charge would not show, and holds for a stamp in seconds', async (t) => {
+  const args = [
+    'sweep',
+    '--store',
+    'postgres',
+    '--request',
+    'POST /x',
+    '--require',
+    'atomic',
+    ...only('store/*/1-*/once'),
+  ];
+  const random = `serve(() => add(pool, 'ann', Math.ceil(Math.random() * 1e4)).then(() => 200));`;
+  t.match(await runOn(appOf(t, random), args), { code: 2, stdout: /would not show.* --ignore wallets.cents/ });
+  const stamped = `serve(() => pool.query('insert into entries (id) values ($1)', [Math.floor(Date.now() / 1000)]).then(() => 200));`;
+  t.equal((await runOn(appOf(t, stamped), args)).code, 0);
+});
+
 t.test('run.sweep takes a store', async (t) => {
   const body = `await run.sweep({ command: [${NODE}, 'app.mjs'], store: 'postgres', request: 'POST /x', require: ['atomic'], grace: '400ms' });`;
   const folder = appOf(t, TRANSFER, { 'a.soak.ts': scenarioFile('A', body, "{ timeout: '4m' }") });
