@@ -6,7 +6,6 @@ import { tmpdir } from 'node:os';
 import { inspect } from 'node:util';
 import { isOneSlip } from '../../basics/input/nearest.ts';
 import type { Command } from './flags.ts';
-import { meansScenario } from './later-commands.ts';
 
 // Workers load the same modules again and again. Node 22 and later can keep them compiled.
 // The cache would make a TMPDIR that is missing, or spin where it cannot.
@@ -54,7 +53,6 @@ function printVersion(): number {
 /** A first word that is no command goes to `soak run`, whose refusal knows nothing of commands. */
 function commandHint(word: string, refusal: string): string {
   if (!/^(unknown (flag|scenario)|there is no \*\.soak)/.test(refusal)) return '';
-  if (COMMANDS.has(word)) return `"${word}" was taken for a scenario; for the command, see "soak ${word} --help"`;
   const typed = word.toLowerCase();
   const meant = [...COMMANDS.keys()].find((name) => name === typed || isOneSlip(typed, name));
   return meant ? `did you mean the command "soak ${meant}"?` : '';
@@ -66,7 +64,7 @@ try {
   const typed = process.argv.slice(2);
   const words = typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
   const [first = '', ...rest] = words;
-  const named = (await meansScenario(words, interruption.signal)) ? undefined : COMMANDS.get(first);
+  const named = COMMANDS.get(first);
   if (!named) unnamed = first;
   const load = named ?? (() => import('./run.ts'));
   const args = named ? rest : words;

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { parse } from 'yaml';
 import { loadScriptFile } from '../../../upstreams/start.ts';
-import { patience, project, ROOT, scenarioFile, soak } from '../../support/cli.ts';
+import { patience, project, ROOT, soak } from '../../support/cli.ts';
 import { http2Session } from '../../support/clients.ts';
 import { KEY, listening, started } from '../../support/recording.ts';
 
@@ -41,11 +41,6 @@ t.test('bad input gets one line, and leaves no file', async (t) => {
   t.equal(readFileSync(join(folder, 'old.yaml'), 'utf8'), 'mine');
   await fetch(`${url}/new`);
   t.match(await stop('SIGTERM'), { code: 0, stdout: /old.yaml has 1 route\n/ });
-});
-
-t.test('a scenario named record still runs', async (t) => {
-  const folder = project(t, { 'a.soak.ts': scenarioFile('record', 'run.equal(1, 1);') });
-  t.match((await soak(folder, ['record'])).byId, { record: { verdict: 'pass' } });
 });
 
 for (const file of ['api.yaml', 'api.json'])

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { ROOT, scenarioFile, soak } from '../../support/cli.ts';
+import { ROOT, soak } from '../../support/cli.ts';
 import { appOf, RACES, runOn, storeProject } from '../../support/stores.ts';
 import { NODE } from '../../support/sweeps.ts';
 
@@ -108,12 +108,6 @@ t.test('upstreams alone can be raced', async (t) => {
   const args = ['race', '--upstream', 'http1', '--request', 'POST /use', '--request', 'POST /use'];
   t.same((await runOn(appOf(t, code), args, true)).broke, ['serial']);
   t.equal((await runOn(appOf(t, code), args)).code, 0);
-});
-
-t.test('a scenario named race is still run by that name', async (t) => {
-  const folder = storeProject(t, { 'a.soak.ts': scenarioFile('race', 'run.equal(1, 1);') });
-  for (const args of [['race'], ['run', 'race']])
-    t.match(await soak(folder, args), { code: 0, record: { command: 'run' } });
 });
 
 t.test('a stale cache behind one shared connection is named in a note, whose advice finds it', async (t) => {
