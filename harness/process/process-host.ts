@@ -23,7 +23,7 @@ export interface HostSettings {
   groupLivesOn?: boolean;
   ifKilled?: IfKilled;
   onLine?(line: string, fd: number): void;
-  onMessage?(message: unknown): void;
+  onMessage?(message: unknown, handle: unknown): void;
 }
 
 export class ProcessHost {
@@ -56,7 +56,7 @@ export class ProcessHost {
     this.exited = this.#awaitEnd().then((death) => (this.death = death));
     if (!this.pid) return;
     this.adoptGroup(this.pid);
-    this.#process.on('message', (message) => settings.onMessage?.(message));
+    this.#process.on('message', (message, handle) => settings.onMessage?.(message, handle));
     this.#process.stdio.forEach((stream, fd) => stream && this.#read(stream as Readable, fd));
   }
 
