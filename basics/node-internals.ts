@@ -1,5 +1,6 @@
 // All that the harness knows of Node beyond its documentation. test/basics/node-internals.test.ts has a test for each,
 // which fails if a release moves it.
+import { ChildProcess } from 'node:child_process';
 import type { Http2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
 import { watchCalls } from './patch.ts';
@@ -137,4 +138,20 @@ export const nodeSocket = {
 
   /** Keeps the response object that Node has put on a stream from sending empty trailers. */
   takeOverTrailers: (stream: Http2Stream): void => void stream.removeAllListeners('wantTrailers'),
+};
+
+export const nodeChild = {
+  /** Each child that is started without waiting gets the variables that `more` gives for its environment, unless it has them. */
+  addVariables(more: (env: Record<string, string>) => Record<string, string>): void {
+    const spawn = Reflect.get(ChildProcess.prototype, 'spawn') as Callback;
+    Reflect.set(ChildProcess.prototype, 'spawn', function (this: ChildProcess, options: { envPairs?: string[] }) {
+      const env = Object.fromEntries((options.envPairs ?? []).map((pair) => pair.split(/=(.*)/s, 2))) as Record<
+        string,
+        string
+      >;
+      for (const [name, value] of Object.entries(more(env)))
+        if (!(name in env)) options.envPairs?.push(`${name}=${value}`);
+      return spawn.call(this, options);
+    });
+  },
 };
