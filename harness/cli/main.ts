@@ -58,26 +58,34 @@ function commandHint(word: string, refusal: string): string {
   return meant ? `did you mean the command "soak ${meant}"?` : '';
 }
 
-let unnamed = '';
-const [{ runCommand }, { secrets, warn }] = await Promise.all([import('./flags.ts'), import('./secrets.ts')]);
+const typed = process.argv.slice(2);
+const words = typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
+const [first = '', ...rest] = words;
+const named = COMMANDS.get(first);
+
+async function runHere(): Promise<number> {
+  if (first === '--version') return printVersion();
+  const [{ runCommand }, { default: command }] = await Promise.all([
+    import('./flags.ts'),
+    named ? named() : import('./run.ts'),
+  ]);
+  const code = await runCommand(command, named ? rest : words, interruption.signal);
+  return command.endsBySignal ? code : (interruptedCode ?? code);
+}
+
+const enclosed = await import('./enclosed.ts');
 try {
-  const typed = process.argv.slice(2);
-  const words = typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
-  const [first = '', ...rest] = words;
-  const named = COMMANDS.get(first);
-  if (!named) unnamed = first;
-  const load = named ?? (() => import('./run.ts'));
-  const args = named ? rest : words;
-  const command = first === '--version' ? undefined : (await load()).default;
-  const code = command ? await runCommand(command, args, interruption.signal) : printVersion();
-  process.exitCode = command?.endsBySignal ? code : (interruptedCode ?? code);
+  const code = await enclosed.enclose(first, rest, interruption.signal, () => interrupt(2));
+  process.exitCode = code === undefined ? await runHere() : (interruptedCode ?? code);
 } catch (error) {
+  const { secrets, warn } = await import('./secrets.ts');
   if (error instanceof Error && PLAIN_ERRORS.includes(error.name))
     secrets
-      .hide(`${error.message}\n${commandHint(unnamed, error.message)}`)
+      .hide(`${error.message}\n${commandHint(named ? '' : first, error.message)}`)
       .split('\n')
       .filter(Boolean)
       .forEach(warn);
   else console.error(secrets.hide(inspect(error)));
   process.exitCode = interruptedCode ?? 2;
 }
+if (enclosed.stoppedBecause) (await import('./secrets.ts')).warn(enclosed.stoppedBecause);

@@ -3,6 +3,7 @@ import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync 
 import { appendFileSync, chmodSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { withoutOuterRun } from '../subject/environment.ts';
+import { withoutWithheld } from '../subject/withheld.ts';
 import type { Entry, TreePlan } from './tree-plan.ts';
 
 const SCRIPT_FILE = /\.[cm]?[jt]sx?$/;
@@ -27,7 +28,7 @@ export class Copy {
 
   /** This process's environment, with paths into the root leading into the copy. */
   get env(): NodeJS.ProcessEnv {
-    const inherited = Object.entries(withoutOuterRun(process.env));
+    const inherited = Object.entries(withoutWithheld(withoutOuterRun(process.env)));
     const moved = Object.fromEntries(inherited.map(([name, value = '']) => [name, this.moveInto(value)]));
     return { ...moved, PWD: this.root, TMPDIR: join(this.#folder, 'tmp') };
   }

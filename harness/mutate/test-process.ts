@@ -2,6 +2,8 @@
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import { ProcessHost } from '../process/process-host.ts';
+import { allowNamedIn } from '../subject/machine-servers.ts';
+import { textsOf } from '../subject/named.ts';
 import type { Attempt } from './tally.ts';
 
 const KEPT_LINES = 20;
@@ -22,6 +24,7 @@ export interface TestProcess {
 export async function runTestProcess(test: TestProcess, attempt: Attempt): Promise<string | undefined> {
   const { copy, tally, timeoutMs, signal } = attempt;
   const giveUpAt = realTime.now() + MOST_TIMEOUTS * timeoutMs;
+  allowNamedIn(textsOf(test.command));
   const child = new ProcessHost({
     command: test.command,
     cwd: copy.root,

@@ -145,6 +145,18 @@ const header = {
   shard: maybe(open({ index: wholeNumber(1), count: wholeNumber(1, MOST_SHARDS) })),
   /** Those that it was merged from, in order. */
   shards: maybe(v.array(open({ host: maybe(text), node: maybe(text), seed: maybe(number), durationMs: number }))),
+  /** Absent where none of the user's programs was started. */
+  guard: maybe(
+    open({
+      kind: word<'namespace' | 'proxy'>(),
+      /** The names of the shell's variables that those programs did not get. */
+      withheld: listOf(text),
+      /** What the subjects of a sweep or a race tried to reach. */
+      refused: listOf(text),
+      /** The connection for which the run was stopped. */
+      stopped: maybe(text),
+    }),
+  ),
   /** Why nothing could be run. */
   error: maybe(text),
   /** Of a sweep: the policies that it looks for. */

@@ -6,15 +6,39 @@ import type { StorePlan } from '../stores/store-servers.ts';
 import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
 
+/** The store of `run.store()`. */
 export async function attachStore(plan: StorePlan, services: Services, scope: Scope): Promise<LiveStore> {
-  const { ledger, timeline, windows, waiter, timers, clock, stores } = services;
-  const opening = services.storeServers.open(plan, {
+  const [store] = (await attachStores([plan], services, scope)) as [LiveStore];
+  const { kind, isBackground } = store;
+  scope.judge(() => {
+    // Commands that the scenario has named as background are not counted.
+    const mayPoll = store.isBackground !== isBackground && store.relay.listener.connections > 0;
+    const otherwise = `${kind} got no command, so the subject keeps its data elsewhere; give it the store's url or env`;
+    scope.require(`${kind} gets a command`, store.commands > 0 || mayPoll, otherwise);
+  });
+  return store;
+}
+
+/** The stores of one service. */
+export async function attachStores(
+  plans: readonly StorePlan[],
+  services: Services,
+  scope: Scope,
+): Promise<LiveStore[]> {
+  const { ledger, timeline, waiter } = services;
+  const opening = services.storeServers.openAll(plans, {
     onEvent: (what) => timeline.record(what),
     onRefusal: (message) => ledger.enter({ verdict: 'error', message }),
   });
   // A server's start has a deadline of its own, and does not use up the scenario's.
   await waiter.excuse(opening.then(() => {}));
-  const store = await opening;
+  const stores = await opening;
+  for (const store of stores) join(store, services, scope);
+  return stores;
+}
+
+function join(store: LiveStore, services: Services, scope: Scope): void {
+  const { timeline, windows, timers, clock, stores } = services;
   const { backend, kind } = store;
   scope.defer(() => store.close());
   stores.add(store);
@@ -35,7 +59,6 @@ export async function attachStore(plan: StorePlan, services: Services, scope: Sc
     const flaw = clock.jumpedMs > jumpedMs && flawOfJump(store);
     if (flaw) throw vacuous(`${flaw}; use --clock real`);
   });
-  return store;
 }
 
 /** Why the store has not followed a jump of the clock, if it has not. */

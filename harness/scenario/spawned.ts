@@ -10,6 +10,9 @@ import { sumOfCounts } from '../leaks/watched.ts';
 import { groupOf, processFolders } from '../process/proc.ts';
 import { Child, type ChildSettings } from '../subject/child.ts';
 import { withPreload } from '../subject/environment.ts';
+import { allowNamedIn } from '../subject/machine-servers.ts';
+import { textsOf } from '../subject/named.ts';
+import { withoutWithheld } from '../subject/withheld.ts';
 import { Calls } from './calls.ts';
 import type { Scope } from './scope.ts';
 import type { Subject } from './served.ts';
@@ -87,6 +90,10 @@ export async function spawnSubject(
   scope.defer(() => output.close());
 
   const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value?.toString()]));
+  // A service's start has been given a port, and has said what the user named.
+  if (start.port === undefined) allowNamedIn(textsOf(command, own));
+  // A worker has had the shell's variables withheld, and has only the scenario's. Another runner's process has not.
+  const inherited = process.env.SOAK_SCRATCH ? process.env : withoutWithheld(process.env);
   const [number, { jumpedMs }] = [services.nextChildNumber(), clock];
   const settings = {
     ...start,
@@ -95,7 +102,7 @@ export async function spawnSubject(
     ready,
     waiter: new Waiter(waiter.deadlineMs),
     upstream: upstream?.url,
-    env: { ...withPreload(process.env), SOAK_LINK: String(agents.port), SOAK_CHILD: `${number}+${jumpedMs}`, ...own },
+    env: { ...withPreload(inherited), SOAK_LINK: String(agents.port), SOAK_CHILD: `${number}+${jumpedMs}`, ...own },
   };
   // A worker's children are followed by the command. Under `startRun()`, the process is another runner's.
   const starting = Child.start({ ifKilled: 'leave', ...settings, onLine: (line) => onLine(line) });

@@ -2,15 +2,14 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ledger } from '../../assertions/ledger.ts';
-import { FindingError } from '../../assertions/verdict.ts';
+import { FindingError, vacuous } from '../../assertions/verdict.ts';
 import { callSite } from '../../basics/call-site.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import type { Secrets } from '../../logs/secrets.ts';
 import { Timeline } from '../../logs/timeline.ts';
 import type { LiveHold } from '../../upstreams/engine/holds.ts';
-import { removeScratch } from '../process/leftovers.ts';
 import { startServices } from '../run/start-services.ts';
-import { attachStore, flawOfJump } from '../scenario/attach-store.ts';
+import { attachStores, flawOfJump } from '../scenario/attach-store.ts';
 import { attachUpstream } from '../scenario/attach-upstream.ts';
 import { Scope } from '../scenario/scope.ts';
 import type { Services } from '../scenario/services.ts';
@@ -20,6 +19,7 @@ import { Sightings, type Background } from '../stores/self-made.ts';
 import type { Saved } from '../stores/servers/backend.ts';
 import type { StoreServers } from '../stores/store-servers.ts';
 import { accepts } from '../subject/child.ts';
+import { RefusalStreak, type Refusals } from '../subject/refusals.ts';
 import { guardFor } from '../sweep/command/guard.ts';
 import { launch } from '../sweep/service/launch.ts';
 import type { Values } from '../sweep/service/placeholders.ts';
@@ -56,6 +56,8 @@ export class Bench {
   runs = 0;
   readonly #setting: BenchSetting;
   readonly #scope: Scope;
+  readonly #streak = new RefusalStreak();
+  #refusals: Refusals | undefined;
 
   private constructor(setting: BenchSetting, services: Services) {
     this.#setting = setting;
@@ -103,6 +105,12 @@ export class Bench {
       );
   }
 
+  /** To be called after each run. A call that is refused in every one is a step that no order has tried. */
+  requireNoRefusedCall(): void {
+    const flaw = this.#refusals && this.#streak.add(this.#refusals.take());
+    if (flaw) throw vacuous(flaw);
+  }
+
   /** Why a jump of the clock leaves something behind, if it does. */
   async flawOfJump(): Promise<string | undefined> {
     const ports = (await this.services.agents.askAll('describe')).flatMap(({ answer }) => answer.ports);
@@ -125,11 +133,12 @@ export class Bench {
     const { settings } = this.#setting;
     const { service } = settings;
     services.ledger.stopIfHalted();
-    for (const plan of service.stores) this.stores.push(await attachStore(plan, services, this.#scope));
+    this.stores.push(...(await attachStores(service.stores, services, this.#scope)));
     for (const store of this.stores) store.isBackground = (meaning) => this.sightings.add(meaning);
     await this.#startUpstreams();
-    const { scratch, environmentWith } = guardFor(this.upstreams);
-    this.#scope.defer(() => removeScratch(scratch));
+    const { scratch, environmentWith, refusals, close } = await guardFor(this.upstreams);
+    this.#refusals = refusals;
+    this.#scope.defer(close);
     // One after another, since each may make the tables.
     for (let number = 1; number <= settings.instances; number++) {
       const dir = join(scratch, `dir${number}`);

@@ -1,13 +1,31 @@
 import { fileURLToPath } from 'node:url';
+import { MachineServers } from './machine-servers.ts';
+import { PROXY_VARIABLE } from './proxy-variables.ts';
+import { NOWHERE, withoutWithheld } from './withheld.ts';
 
 const IS_SOURCE = import.meta.url.endsWith('.ts');
 const PRELOAD = fileURLToPath(new URL(IS_SOURCE ? '../../scripts/preload-source.cjs' : 'preload.js', import.meta.url));
 
-/** This process's environment, such that a Node started with it has the network guard. */
-export function guardedEnvironment(scratch: string, env = process.env): NodeJS.ProcessEnv {
+/** What a program of the user's gets: the shell's variables less those withheld, then `own`, then the guard's. */
+export function guardedEnvironment(
+  scratch: string,
+  shell = process.env,
+  own: NodeJS.ProcessEnv = {},
+): NodeJS.ProcessEnv {
+  const all = Object.entries({ PYTHONUNBUFFERED: '1', ...socketDecoys(), ...withoutWithheld(shell), ...own });
   // A proxy on loopback would carry the subject's calls past the guard.
-  const inherited = Object.entries(env).filter(([name]) => !/^(https?|all|grpc)_proxy$/i.test(name));
-  return withPreload({ PYTHONUNBUFFERED: '1', ...Object.fromEntries(inherited), SOAK_SCRATCH: scratch });
+  const kept = all.filter(([name]) => !PROXY_VARIABLE.test(name) && name !== 'SOAK_PROXY');
+  return withPreload({ ...Object.fromEntries(kept), SOAK_SCRATCH: scratch });
+}
+
+/** With no namespace to hide a database's Unix socket in, a client that has no address is sent elsewhere. */
+export function socketDecoys(survey = MachineServers.around()?.survey): NodeJS.ProcessEnv {
+  const isExposed = (name: RegExp): boolean =>
+    survey?.guard === 'proxy' && survey.paths.some((path) => name.test(path));
+  return {
+    ...(isExposed(/\.s\.PGSQL/) && { PGHOST: NOWHERE }),
+    ...(isExposed(/mysql|maria/) && { MYSQL_UNIX_PORT: NOWHERE }),
+  };
 }
 
 export function withPreload(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {

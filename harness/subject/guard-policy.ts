@@ -3,6 +3,7 @@
 import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { BlockList, isIP } from 'node:net';
 import { join } from 'node:path';
+import { MachineServers } from './machine-servers.ts';
 
 /** The port of the upstream that stands for each `host` or `host:port`. */
 export type HostMap = Record<string, number>;
@@ -26,10 +27,16 @@ export function isLoopback(host: string): boolean {
   return version === 0 ? normalHost(host) === 'localhost' : loopback.check(host, version === 4 ? 'ipv4' : 'ipv6');
 }
 
+/** An attempt's `host` or `host:port`, as it is recorded. */
+export function targetOf(host: string, port?: unknown): string {
+  return port === undefined ? normalHost(host) : `${normalHost(host)}:${Number(port)}`;
+}
+
 export class GuardPolicy {
   readonly refusalsFile: string;
   onRefusal: (() => void) | undefined;
   readonly #hostsFile: string;
+  readonly #servers = MachineServers.around();
 
   constructor(scratch: string) {
     this.refusalsFile = join(scratch, 'refusals');
@@ -51,6 +58,10 @@ export class GuardPolicy {
     return hosts[`${name}:${String(port)}`] || hosts[name ?? ''] || undefined;
   }
 
+  allowsLoopback(port: unknown): boolean {
+    return !this.#servers?.isExposed(Number(port));
+  }
+
   aliasOf(host: string): string | undefined {
     const index = namesIn(this.#hosts()).indexOf(normalHost(host));
     return index === -1 ? undefined : `${ALIAS_PREFIX}${index + 1}`;
@@ -58,11 +69,13 @@ export class GuardPolicy {
 
   /** Records the attempt, and returns the error to give the caller. */
   refuse(host: string, port?: unknown): NodeJS.ErrnoException {
-    const target = port === undefined ? normalHost(host) : `${normalHost(host)}:${Number(port)}`;
+    const target = targetOf(host, port);
     appendFileSync(this.refusalsFile, `${target.replaceAll('\n', ' ')}\n`);
     this.onRefusal?.();
-    const code = isIP(host) === 0 ? 'ENOTFOUND' : 'ENETUNREACH';
-    return Object.assign(new Error(`the network guard refused ${target}, which is not on loopback`), { code, host });
+    const [code, why] = isLoopback(host)
+      ? ['ECONNREFUSED', "a server of this machine's"]
+      : [isIP(host) === 0 ? 'ENOTFOUND' : 'ENETUNREACH', 'not on loopback'];
+    return Object.assign(new Error(`the network guard refused ${target}, which is ${why}`), { code, host });
   }
 
   #hosts(): HostMap {

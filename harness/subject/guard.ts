@@ -54,7 +54,8 @@ function guardTcp(policy: GuardPolicy): void {
       const port = policy.mappedPort(host, options.port);
       if (port !== undefined) return redirect({ host: '127.0.0.1', port });
       // The subject's own resolver could send even "localhost" elsewhere.
-      if (isLoopback(host)) return options.lookup ? redirect({ lookup: undefined }) : connect.apply(this, given);
+      if (isLoopback(host) && policy.allowsLoopback(options.port))
+        return options.lookup ? redirect({ lookup: undefined }) : connect.apply(this, given);
       // Failing as a look-up takes the socket through its usual states.
       const error = policy.refuse(host, options.port);
       return redirect({ host: 'refused.invalid', lookup: (_, __, done) => process.nextTick(done, error) });

@@ -5,7 +5,10 @@ import { contains, pattern, validate } from '../../basics/input/validate.ts';
 import { plural } from '../../basics/text.ts';
 import { FileTail } from '../../logs/file-tail.ts';
 import type { Timeline } from '../../logs/timeline.ts';
-import { normalHost, type GuardPolicy } from './guard-policy.ts';
+import { isLoopback, normalHost, type GuardPolicy } from './guard-policy.ts';
+import { MachineServers } from './machine-servers.ts';
+import { explainRefusal, hostIn, UNROUTED } from './refusals.ts';
+import { unroutedCount } from './socket-tables.ts';
 
 const REMEMBERED = 100;
 export const hostName = v.pipe(v.string(), v.regex(/^[\w.:-]+$/, 'expected a host such as api.example.com, not a URL'));
@@ -44,26 +47,31 @@ export class Network {
     for (const target of this.#refused.keys()) {
       if (this.#isAllowed(target)) continue;
       this.#refused.delete(target);
-      const host = target.replace(/:\d+$/, '');
+      const host = hostIn(target);
+      const advice = isLoopback(host)
+        ? `${explainRefusal(target)}, or expect it with run.allowRefusal('${target}')`
+        : `the network guard refused ${target}; ` +
+          `answer it with run.mapHost('${host}', upstream), or expect it with run.allowRefusal('${host}')`;
       this.#ledger.enterUnlessKnown({
         verdict: 'fail',
         source: 'network',
-        message:
-          `the network guard refused ${target}; ` +
-          `answer it with run.mapHost('${host}', upstream), or expect it with run.allowRefusal('${host}')`,
+        message: advice,
       });
     }
   }
 
   close(): void {
     this.#tail.close();
+    // A program that only asks for its machine's address is counted too, so this is no failure.
+    if (MachineServers.around()?.survey.guard === 'namespace' && unroutedCount() > 0)
+      this.#ledger.note(explainRefusal(UNROUTED));
     for (const [target, times] of this.#refused) {
       if (this.#isAllowed(target)) this.#ledger.note(`the network guard refused ${target}, ${plural(times, 'time')}`);
     }
   }
 
   #isAllowed(target: string): boolean {
-    const forms = [target, target.replace(/:\d+$/, '')];
+    const forms = [target, hostIn(target)];
     return this.#allowed.some((allowed) =>
       typeof allowed === 'string' ? forms.includes(normalHost(allowed)) : forms.some((form) => contains(form, allowed)),
     );

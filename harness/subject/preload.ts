@@ -5,11 +5,15 @@ import { Agent } from '../agent/agent.ts';
 import { joinScenario } from '../agent/link.ts';
 import { GuardPolicy } from './guard-policy.ts';
 import { installGuard } from './guard.ts';
+import { bypassProxy } from './proxy-variables.ts';
 
 const { SOAK_SCRATCH: scratch, SOAK_LINK: port, SOAK_CHILD: spawned, SOAK_WORKER: worker } = process.env;
 
 export const guardPolicy = scratch === undefined ? undefined : new GuardPolicy(scratch);
-if (guardPolicy) installGuard(guardPolicy);
+if (guardPolicy) {
+  installGuard(guardPolicy);
+  bypassProxy();
+}
 
 // A worker's own children are no workers, and it joins no other scenario.
 if (worker) for (const name of ['SOAK_WORKER', 'SOAK_CHILD', 'SOAK_LINK']) delete process.env[name];

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import tls from 'node:tls';
 import { InputError } from '../../basics/input/input-error.ts';
+import { bundleVariables } from './proxy-variables.ts';
 
 /** Returns the function that undoes it. */
 export function trust(ca: string | undefined): () => void {
@@ -13,8 +14,11 @@ export function trust(ca: string | undefined): () => void {
   // The public authorities are left out: nothing that they have signed is on loopback.
   const trusted = [ca, ...(earlierFile && existsSync(earlierFile) ? [readFileSync(earlierFile, 'utf8')] : [])];
   const folder = mkdtempSync(join(process.env.SOAK_SCRATCH ?? tmpdir(), 'ca-'));
-  process.env.NODE_EXTRA_CA_CERTS = join(folder, 'ca.pem');
-  writeFileSync(process.env.NODE_EXTRA_CA_CERTS, trusted.join('\n'));
+  const file = join(folder, 'ca.pem');
+  writeFileSync(file, trusted.join('\n'));
+  const variables = bundleVariables(file);
+  const earlier = Object.keys(variables).map((name) => [name, process.env[name]] as const);
+  Object.assign(process.env, variables);
 
   const { createSecureContext } = tls;
   const use = (create: typeof createSecureContext): void => {
@@ -25,8 +29,10 @@ export function trust(ca: string | undefined): () => void {
   use((options) => createSecureContext({ ...options, ca: options?.ca ?? trusted }));
   return () => {
     use(createSecureContext);
-    if (earlierFile === undefined) delete process.env.NODE_EXTRA_CA_CERTS;
-    else process.env.NODE_EXTRA_CA_CERTS = earlierFile;
+    for (const [name, value] of earlier) {
+      if (value === undefined) delete process.env[name];
+      else process.env[name] = value;
+    }
     rmSync(folder, { recursive: true, force: true });
   };
 }

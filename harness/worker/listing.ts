@@ -38,11 +38,11 @@ export async function listScenarios(files: string[], launch: Launch): Promise<Li
   const options = { signal, silenceMs: LOAD_MS, onMessage };
   // A file that ends or hangs the process costs only itself: the rest get a new one.
   while (left.length > 0 && !signal.aborted) {
-    const { how, output } = await new WorkerProcess(launch).run({ kind: 'list', files: left }, options);
+    const { how, stoppedBecause, output } = await new WorkerProcess(launch).run({ kind: 'list', files: left }, options);
     const file = left.shift();
     if (file === undefined || signal.aborted) break;
     const message = `it does not load: the process ${how}${output ? `, after printing:\n${output}` : ''}`;
-    listing.unloadable.push({ file, finding: { verdict: 'error', message } });
+    listing.unloadable.push({ file, finding: { verdict: 'error', message: stoppedBecause ?? message } });
   }
   listing.scenarios.sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
   return listing;

@@ -37,6 +37,8 @@ export type Job = { kind: 'list'; files: string[] } | RunJob;
 export type Progress = Pick<Evidence, 'checks' | 'cycles' | 'resources'>;
 
 export type FromWorker =
+  /** It comes with a listener; see subject/enclosure.ts. */
+  | { type: 'door' }
   | { type: 'heartbeat'; progress: Progress }
   | { type: 'halted' }
   | { type: 'secret'; value: string }

@@ -34,7 +34,7 @@ export async function runInWorker(job: RunJob, following: Following): Promise<Ev
   let progress: Partial<Progress> = {};
   let evidence: Evidence | undefined;
   const worker = spare?.take() ?? new WorkerProcess(options);
-  const { how, wasSilent, output } = await worker.run(job, {
+  const { how, wasSilent, stoppedBecause, output } = await worker.run(job, {
     signal: options.signal,
     silenceMs: Math.max(timeoutMs, LEAST_SILENCE_MS),
     onMessage: (message) => {
@@ -54,6 +54,8 @@ export async function runInWorker(job: RunJob, following: Following): Promise<Ev
       return false;
     },
   });
+  if (stoppedBecause)
+    return { ...NO_EVIDENCE, ...progress, findings: [{ verdict: 'error', message: stoppedBecause, cycle }] };
   if (evidence) return evidence;
   const message = wasSilent
     ? `it hangs: its process ${how}, so something blocks the event loop`

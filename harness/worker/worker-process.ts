@@ -1,10 +1,12 @@
 // A worker in a process group of its own: starts it, watches it at its one job, and ends the whole group afterwards.
 import { closeSync, openSync, readSync, fstatSync } from 'node:fs';
+import type { Server } from 'node:net';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { makeScratch, removeScratch } from '../process/leftovers.ts';
 import { ProcessHost } from '../process/process-host.ts';
+import { Enclosure } from '../subject/enclosure.ts';
 import { guardedEnvironment } from '../subject/environment.ts';
 import { MessageReader } from './message-file.ts';
 import { OUTPUT_FILE, type FromWorker, type Job, type ToWorker } from './messages.ts';
@@ -40,6 +42,8 @@ export interface WorkerExit {
   /** How it ended, in words. */
   how: string;
   wasSilent: boolean;
+  /** Set if the network guard ended it. */
+  stoppedBecause: string | undefined;
   /** The end of what it printed. */
   output: string;
 }
@@ -48,26 +52,34 @@ export class WorkerProcess {
   readonly #scratch = makeScratch();
   readonly #output = openSync(join(this.#scratch, OUTPUT_FILE), 'a+');
   readonly #posted = new MessageReader(this.#scratch, (message) => this.#hear(message));
+  readonly #enclosure: Enclosure;
   readonly #host: ProcessHost;
+  #stoppedBecause: string | undefined;
   #hear = (_message: FromWorker): void => {};
 
   constructor({ nodeArgs, place }: Omit<Launch, 'signal'>) {
+    const enclosure = (this.#enclosure = new Enclosure(this.#scratch, place?.env ?? process.env, nodeArgs));
     this.#host = new ProcessHost({
-      command: [process.execPath, ...nodeArgs, WORKER],
+      command: enclosure.commandFor([process.execPath, ...nodeArgs, WORKER]),
       cwd: place?.cwd,
       env: {
         NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
-        ...guardedEnvironment(this.#scratch, place?.env),
+        ...enclosure.environmentWith(guardedEnvironment(this.#scratch, place?.env)),
         SOAK_WORKER: '1',
       },
       outputs: [this.#output, this.#output, 'ipc'],
       ifKilled: 'end-later',
-      onMessage: (message: FromWorker) => {
+      onMessage: (message: FromWorker, door) => {
+        if (message.type === 'door') return enclosure.keepDoor(door as Server);
         this.#posted.drain();
         // The worker's detached children lead groups of their own, and it may die before it can end them.
         if (message.type === 'child') this.#host[message.isRunning ? 'adoptGroup' : 'releaseGroup'](message.pid);
         else this.#hear(message);
       },
+    });
+    enclosure.watch(this.#host.pid, (message) => {
+      this.#stoppedBecause = message;
+      void this.#host.kill();
     });
   }
 
@@ -101,7 +113,7 @@ export class WorkerProcess {
       const death = await this.#host.exited;
       const wasSilent = looksLeft < 0;
       const how = wasSilent ? `did not respond for ${formatDuration(silenceMs)}` : death;
-      return { how, wasSilent, output: tailOf(this.#output) };
+      return { how, wasSilent, stoppedBecause: this.#stoppedBecause, output: tailOf(this.#output) };
     } finally {
       clearInterval(watch);
       signal.removeEventListener('abort', stop);
@@ -120,6 +132,7 @@ export class WorkerProcess {
   }
 
   #clearAway(): void {
+    this.#enclosure.close();
     this.#posted.close();
     closeSync(this.#output);
     removeScratch(this.#scratch);

@@ -2,6 +2,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { subscribe } from 'node:diagnostics_channel';
 import { syncBuiltinESMExports } from 'node:module';
+import type { Server } from 'node:net';
 import { join } from 'node:path';
 import { Ledger } from '../../assertions/ledger.ts';
 import { findingOf, FindingError } from '../../assertions/verdict.ts';
@@ -14,6 +15,7 @@ import { NO_EVIDENCE } from '../result/result.ts';
 import type { Host } from '../run/host.ts';
 import { loaderFor } from '../run/loader.ts';
 import { settingsOf } from '../run/scenario.ts';
+import { openDoors } from '../subject/doors.ts';
 import { agent, guardPolicy, sendToCommand } from '../subject/preload.ts';
 import { messageWriter } from './message-file.ts';
 import { OUTPUT_FILE, type FromWorker, type Job, type Listed, type RunJob, type ToWorker } from './messages.ts';
@@ -29,10 +31,10 @@ const exit = process.exit.bind(process);
 const nextTick = process.nextTick.bind(process);
 
 let unsent = 0;
-function send(message: FromWorker): Promise<void> {
+function send(message: FromWorker, door?: Server): Promise<void> {
   unsent++;
   return new Promise((resolve) =>
-    sendToCommand?.(message, () => {
+    sendToCommand?.(message, door, {}, () => {
       unsent--;
       resolve();
     }),
@@ -114,7 +116,10 @@ function leave(): void {
   process.kill(-process.pid, 'SIGKILL');
 }
 
+const doorsOpened = openDoors((door) => send({ type: 'door' }, door));
+
 async function work(job: Job): Promise<void> {
+  await doorsOpened;
   if (job.kind === 'list') await list(job.files);
   else await run(job);
   leave();
@@ -146,6 +151,9 @@ async function run(job: RunJob): Promise<void> {
   try {
     const { execute } = await loadExecute();
     if (!agent || !guardPolicy) throw new Error('this process was not started by soak');
+    const { GuardProxy } = await import('../subject/proxy.ts');
+    const proxy = await GuardProxy.start(guardPolicy);
+    process.env.SOAK_PROXY = proxy.url;
     const loader = loaderFor(job.file);
     const scenario = await loader.scenario();
     const host: Host = {
@@ -160,6 +168,7 @@ async function run(job: RunJob): Promise<void> {
       onJudged,
     };
     const evidence = await execute(scenario, settingsOf(scenario), host);
+    proxy.close();
     // A scenario that stopped half-way leaves things open as a matter of course.
     if (evidence.findings.length === 0) evidence.notes.push(...(await agent.leftOpen()));
     await send({ type: 'evidence', evidence });

@@ -14,10 +14,11 @@ import { learnFromCall } from '../../../upstreams/call-secrets.ts';
 import type { Call } from '../../../upstreams/engine/call.ts';
 import { ScriptedUpstream } from '../../../upstreams/upstream.ts';
 import type { Agents } from '../../agent/agents.ts';
-import { removeScratch } from '../../process/leftovers.ts';
 import { descriptorCounter, listensOn } from '../../process/proc.ts';
 import type { StoreServers } from '../../stores/store-servers.ts';
 import { accepts, answers, Child } from '../../subject/child.ts';
+import type { Guard } from '../../subject/guarded-program.ts';
+import type { Refusals } from '../../subject/refusals.ts';
 import { looksOf } from '../call-patterns.ts';
 import { guardFor } from './guard.ts';
 import { listenForAgents, watchChild, watchFromOutside } from './subject-watch.ts';
@@ -47,6 +48,8 @@ export interface CommandSubject {
   readonly testbed: Testbed;
   readonly startedAt: number;
   readonly troubles: Trouble[];
+  /** A service that was already running has no guard. */
+  readonly refusals: Refusals | undefined;
   /** Whether its latest request was a healthy one that it served. */
   isWarm: boolean;
   /** Gives it a new timeline, and forgets its output and its troubles. */
@@ -56,7 +59,6 @@ export interface CommandSubject {
 
 type Process = Omit<Started, 'upstreams' | 'stores' | 'client' | 'waiter' | 'counters'> & {
   child?: Child;
-  scratch?: string;
   agents?: Agents;
 };
 
@@ -98,22 +100,25 @@ export async function startSubject(setting: CommandSetting, startMs: number): Pr
   };
   const events = { onEvent: record, onRefusal: (message: string) => troubles.push({ message }) };
   const stores = new SweepStores(service.settings, secrets);
+  let guard: Guard | undefined;
   const closePeers = async (): Promise<void> => {
+    guard?.close();
     upstreams.close();
     await Promise.all(stores.members.map((store) => store.close()));
   };
   const fail = (error: unknown): Promise<never> => closePeers().then(() => Promise.reject(error));
-  for (const plan of service.stores) stores.add(await setting.storeServers.open(plan, events).catch(fail));
+  for (const store of await setting.storeServers.openAll(service.stores, events).catch(fail)) stores.add(store);
   const starting = service.address
     ? meetRunning(setting, service.address, upstreams, startMs)
-    : startChild(setting, { upstreams, stores }, startMs, logLine);
-  const { child, scratch, agents, ...own } = await starting.catch(fail);
+    : startChild(setting, { upstreams, stores }, (guard = await guardFor(upstreams).catch(fail)), startMs, logLine);
+  const { child, agents, ...own } = await starting.catch(fail);
   const started = { ...own, upstreams, stores, waiter, client: service.client, counters: new Counters() };
   const testbed = testbedOf(started, timeline, service.settings);
   return {
     testbed,
     startedAt,
     troubles,
+    refusals: guard?.refusals,
     isWarm: false,
     turnPage() {
       testbed.timeline = timeline = new Timeline(secrets);
@@ -124,7 +129,6 @@ export async function startSubject(setting: CommandSetting, startMs: number): Pr
       await child?.kill();
       agents?.close();
       await closePeers();
-      if (scratch) removeScratch(scratch);
     },
   };
 }
@@ -132,10 +136,10 @@ export async function startSubject(setting: CommandSetting, startMs: number): Pr
 async function startChild(
   { service, waiter, isWatched }: CommandSetting,
   { upstreams, stores }: Pick<Started, 'upstreams' | 'stores'>,
+  { scratch, environmentWith, refusals }: Guard,
   startMs: number,
   onLine: (line: string) => void,
 ): Promise<Process> {
-  const { scratch, environmentWith, refusedHosts } = guardFor(upstreams);
   const dir = join(scratch, 'dir');
   mkdirSync(dir);
   const peers = { upstreams: upstreams.addresses, stores: stores.members };
@@ -159,12 +163,11 @@ async function startChild(
         return () => child.death !== undefined && countDescriptors() === undefined;
       },
       child,
-      scratch,
       values,
       port: child.port,
       death: () => child.death,
       lastLines: () => child.lastLines,
-      refusedHosts,
+      refusedHosts: () => refusals.all,
     };
   });
 }

@@ -1,12 +1,13 @@
 // The subjects of `soak sweep`: they run side by side, each with upstreams of its own, and play one case after another.
 import { availableParallelism } from 'node:os';
-import type { Finding } from '../../../assertions/verdict.ts';
+import { vacuous, type Finding } from '../../../assertions/verdict.ts';
 import { realTime } from '../../../basics/time/real-time.ts';
 import { Waiter } from '../../../basics/time/waiter.ts';
 import { Room } from '../../pool/room.ts';
 import { SharedPool } from '../../pool/shared-pool.ts';
 import { StoreServers } from '../../stores/store-servers.ts';
 import { START_MS } from '../../subject/child.ts';
+import { RefusalStreak } from '../../subject/refusals.ts';
 import { learn, warm, type Baseline } from '../learning/baseline.ts';
 import type { CaseHeading } from '../cases/case.ts';
 import { startSubject, type CommandSetting, type CommandSubject } from './command-subject.ts';
@@ -22,6 +23,8 @@ const LONGEST_POLL_MS = 30_000;
 /** A subject that starts sooner is replaced after every finding, which is the surer way. */
 const SLOW_START_MS = 1000;
 const MANY_JOBS = 16;
+/** A call may follow the reply to the request that caused it. */
+const AFTER_REPLY_MS = 50;
 
 interface Subject extends CommandSubject {
   /** The plays in which it had a finding, and after which it was kept. */
@@ -171,13 +174,27 @@ export class CommandTestbeds implements Testbeds {
     const subject = await this.#pool.take();
     const { testbed } = subject;
     const baseline = await learn(testbed, this.#setting.service.settings, this.#mountMs);
+    await this.#requireNoRefusedCall(subject, baseline);
     this.#hasLearnt = true;
     this.#room.weigh();
-    this.notes.push(...(testbed.refusedHosts?.() ?? []).map((host) => `the network guard refused ${host}`));
     const polls = subject.troubles.filter(({ detail = '' }) => baseline.patterns.background.has(detail));
     this.notes.push(...new Set(polls.map(({ message }) => `with no request in flight, ${message}`)));
     this.#pool.giveBack(subject);
     return baseline;
+  }
+
+  /** A subject that swallows the refusal of its billing call would pass, with its billing never tried. */
+  async #requireNoRefusedCall({ testbed, refusals }: Subject, baseline: Baseline): Promise<void> {
+    const streak = new RefusalStreak();
+    if (!refusals?.take().size) return;
+    for (let round = 0; round < RefusalStreak.ROUNDS; round++) {
+      await warm(testbed, this.#setting.service.settings, baseline, this.#mountMs);
+      await realTime.sleep(AFTER_REPLY_MS);
+      const refused = refusals.take();
+      const flaw = streak.add(refused);
+      if (flaw) throw vacuous(flaw);
+      if (refused.size === 0) return;
+    }
   }
 
   async #takeWarm(baseline: Baseline, isFresh: boolean, signal?: AbortSignal): Promise<Subject> {

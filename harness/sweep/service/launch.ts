@@ -3,11 +3,14 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { validate } from '../../../basics/input/validate.ts';
 import { freePort } from '../../process/free-port.ts';
+import type { StoreAddress } from '../../stores/store-servers.ts';
 import { StartError, type ChildSettings } from '../../subject/child.ts';
+import { allowNamedIn, MachineServers } from '../../subject/machine-servers.ts';
+import { textsOf } from '../../subject/named.ts';
 import { addressValues, fill, type Values } from './placeholders.ts';
 import { SCHEMAS } from './schema.ts';
 import type { Service } from './service.ts';
-import { storeValues, type StoreAddress } from './store-plans.ts';
+import { storeValues } from './store-plans.ts';
 
 const ATTEMPTS = 3;
 
@@ -48,6 +51,7 @@ export async function launch<Started>(
   dir: string,
   start: (prepared: Launch) => Promise<Started>,
 ): Promise<Started> {
+  allowNamedIn([...textsOf(service.command ?? [], service.env), ...Object.values(service.files ?? {})]);
   for (let attempt = 1; ; attempt++) {
     try {
       return await start(await prepare(service, peers, dir));
@@ -61,7 +65,12 @@ export async function launch<Started>(
       if (error.why === 'port-taken' && attempt < ATTEMPTS) continue;
       const advice =
         'it must listen on 127.0.0.1 at {port}, which is also its PORT; if it only needs longer, raise --ready-timeout, or "timeout" under "ready"';
-      throw error.why === 'slow' ? new StartError(`${error.message}\n${advice}`, 'slow') : error;
+      // Its daemon publishes the port on the machine's loopback, which a namespace does not see.
+      const usesContainer =
+        MachineServers.around()?.survey.guard === 'namespace' &&
+        /\b(docker|podman|kubectl)\b/.test(String(service.command));
+      const more = usesContainer ? '\nfor a service in a container, put SOAK_ALLOW=localhost before the command' : '';
+      throw error.why === 'slow' ? new StartError(`${error.message}\n${advice}${more}`, 'slow') : error;
     }
   }
 }

@@ -1,14 +1,8 @@
 // The stores that a description names, and the placeholders that stand for them.
 import { InputError } from '../../../basics/input/input-error.ts';
-import type { StoreKind } from '../../stores/servers/backend.ts';
-import type { StorePlan } from '../../stores/store-servers.ts';
+import type { StoreAddress, StorePlan } from '../../stores/store-servers.ts';
 import { addressValues, fill, type Values } from './placeholders.ts';
 import type { Description } from './schema.ts';
-
-export interface StoreAddress {
-  kind: StoreKind;
-  environment: Record<string, string>;
-}
 
 export function planStores({ store: stores = [], env = {}, url }: Description, folder: string): StorePlan[] {
   if (url !== undefined && stores.length > 0)
@@ -19,8 +13,8 @@ export function planStores({ store: stores = [], env = {}, url }: Description, f
     if (stores.findIndex((other) => other.kind === kind) < index)
       throw new InputError(`${kind} is named twice`, ['store', index]);
     if (!schema) return { kind };
-    const launchFor = (environment: Record<string, string>): { command: string[]; env: Record<string, string> } => {
-      const values = storeValues([{ kind, environment }]);
+    const launchFor = (addresses: readonly StoreAddress[]): { command: string[]; env: Record<string, string> } => {
+      const values = storeValues(addresses);
       const own = Object.entries(env).map(([name, text]) => [name, fill(text, values)]);
       return { command: schema.map((word) => fill(word, values)), env: Object.fromEntries(own) };
     };

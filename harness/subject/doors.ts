@@ -1,0 +1,18 @@
+// The first thing that a process does in its namespace. enclosure.ts says what a door is.
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:net';
+import { MachineServers } from './machine-servers.ts';
+
+/** `handOver` sends the listener to the parent, and resolves once it has gone. */
+export async function openDoors(handOver: (door: Server) => Promise<void>): Promise<void> {
+  const survey = MachineServers.around()?.survey;
+  if (survey?.guard !== 'namespace') return;
+  for (const { host, port } of survey.listeners) {
+    // 0.0.0.0 and :: may both be listed, and would clash if :: took IPv4 too.
+    const ipv6Only = survey.listeners.some((other) => other.port === port && !other.host.includes(':'));
+    const door = createServer().listen({ host, port, ipv6Only: ipv6Only && host.includes(':'), backlog: 4096 });
+    // Several processes of one server may listen at one address.
+    if (await once(door, 'listening').catch(() => false)) await handOver(door);
+    door.close();
+  }
+}

@@ -1,0 +1,99 @@
+// Keeps a process of ours, and all that it starts, from the network and from the machine's own servers. This is the
+// side of its parent; doors.ts is its own.
+//
+// In a namespace it has a loopback to itself, so nothing stands between it and the subjects that it starts. For each
+// server on the machine's loopback it opens a door, a listener at the same address, and hands that to its parent.
+// Say that the user's Redis is at 127.0.0.1:6379. A subject that connects there is accepted by the parent, which
+// joins it to that Redis if the user has named the address, and otherwise resets it and records the refusal.
+//
+// With no namespace, the parent watches its sockets.
+import { realpathSync } from 'node:fs';
+import { connect, type Server, type Socket } from 'node:net';
+import { dirname } from 'node:path';
+import { socketDecoys } from './environment.ts';
+import { GuardPolicy, isLoopback } from './guard-policy.ts';
+import { MachineServers, type GuardKind } from './machine-servers.ts';
+import { allowedTexts, allowsAllLoopback, pathsNamedIn } from './named.ts';
+import { allowsNamespace, inNamespace } from './namespace.ts';
+import { tcpSockets, unixListeners } from './socket-tables.ts';
+import { watchSockets, type Watched } from './socket-watch.ts';
+import { reset, splice } from './splice.ts';
+
+const DATABASE_SOCKET = /\.s\.PGSQL\.\d+$|(mysql|maria|redis|valkey|mongo|memcache)[^/]*(\/[^/]*)?\.sock(et)?$/i;
+const DEBUGGER = /(^|[\s=])--inspect(-brk|-wait)?\b/;
+
+/** The guard of the last enclosure that this process made. */
+export let latestGuard: GuardKind | undefined;
+
+export class Enclosure {
+  readonly folder: string;
+  readonly guard: GuardKind;
+  readonly #servers: MachineServers;
+  readonly #closers = new Set<() => void>();
+
+  /** `given` is what the user has said of the programs that will run there. */
+  constructor(folder: string, env: NodeJS.ProcessEnv, given: readonly string[]) {
+    const allowed = allowedTexts(env);
+    const isOpen = allowsAllLoopback(env);
+    const paths = isOpen ? [] : unnamedSockets([...given, ...allowed]);
+    // A debugger must be able to attach from outside.
+    const mustShare = isOpen || [...given, env.NODE_OPTIONS ?? ''].some((text) => DEBUGGER.test(text));
+    this.folder = folder;
+    latestGuard = this.guard = !mustShare && allowsNamespace(paths) ? 'namespace' : 'proxy';
+    const listeners = isOpen ? [] : tcpSockets().filter(({ isListening, host }) => isListening && isLoopback(host));
+    this.#servers = new MachineServers(folder);
+    this.#servers.save({ guard: this.guard, listeners, paths });
+    this.#servers.name(allowed);
+  }
+
+  environmentWith(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    return { ...socketDecoys(this.#servers.survey), ...env, SOAK_ENCLOSURE: this.folder };
+  }
+
+  commandFor(command: readonly string[], endsWithParent = false): readonly string[] {
+    return this.guard === 'namespace' ? inNamespace(command, this.#servers.survey.paths, endsWithParent) : command;
+  }
+
+  watch(pid: number, onForeign: Watched['onForeign']): void {
+    if (this.guard === 'proxy') this.#closers.add(watchSockets({ pid, servers: this.#servers, onForeign }));
+  }
+
+  keepDoor(door: Server): void {
+    this.#closers.add(() => door.close());
+    door.on('error', () => {}).on('connection', (socket) => this.#onCaller(socket));
+  }
+
+  close(): void {
+    for (const close of this.#closers) close();
+    this.#closers.clear();
+  }
+
+  #onCaller(caller: Socket): void {
+    const { localAddress = '', localPort: port = 0 } = caller.on('error', () => {});
+    const host = localAddress.replace(/^::ffff:/, '');
+    if (this.#servers.isUnnamed(port)) {
+      new GuardPolicy(this.folder).refuse(host, port);
+      return reset(caller);
+    }
+    const server = connect({ host, port, noDelay: true });
+    const close = (): void => [caller, server].forEach((socket) => socket.destroy());
+    this.#closers.add(close);
+    server.on('close', () => caller.end(() => (this.#closers.delete(close), close())));
+    splice(caller.setNoDelay(), server);
+  }
+}
+
+/** A client that is given no address may try its database's usual Unix socket. */
+function unnamedSockets(texts: readonly string[]): string[] {
+  const named = pathsNamedIn(texts).flatMap(realPathOf);
+  const paths = unixListeners().filter((path) => DATABASE_SOCKET.test(path));
+  return paths.flatMap(realPathOf).filter((path) => !named.includes(path) && !named.includes(dirname(path)));
+}
+
+function realPathOf(path: string): string[] {
+  try {
+    return [realpathSync(path)];
+  } catch {
+    return [];
+  }
+}

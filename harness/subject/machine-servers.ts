@@ -1,0 +1,69 @@
+// The servers that were listening on the machine's loopback before the run began, such as a user's own Redis.
+// A subject may reach only those that the user has named. Every process of the run reads this from one folder.
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { textOf } from '../process/proc.ts';
+import { portsNamedIn } from './named.ts';
+import { tcpSockets, type TcpSocket } from './socket-tables.ts';
+
+export type GuardKind = 'namespace' | 'proxy';
+
+export interface Survey {
+  guard: GuardKind;
+  listeners: TcpSocket[];
+  /** The Unix sockets of databases that the user has not named. */
+  paths: string[];
+}
+
+export class MachineServers {
+  readonly folder: string;
+  #survey: Survey | undefined;
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  /** Those of the enclosure that this process runs in, if it runs in one. */
+  static around(): MachineServers | undefined {
+    const { SOAK_ENCLOSURE: folder } = process.env;
+    return folder ? new MachineServers(folder) : undefined;
+  }
+
+  get survey(): Survey {
+    const none: Survey = { guard: 'proxy', listeners: [], paths: [] };
+    return (this.#survey ??= { ...none, ...(JSON.parse(textOf(join(this.folder, 'servers.json')) || '{}') as object) });
+  }
+
+  save(survey: Survey): void {
+    writeFileSync(join(this.folder, 'servers.json'), JSON.stringify(survey));
+  }
+
+  /** Opens the way to each server whose address these texts give. */
+  name(texts: readonly string[]): void {
+    for (const port of portsNamedIn(texts)) if (this.isUnnamed(port)) appendFileSync(this.#namedFile, `${port}\n`);
+  }
+
+  isUnnamed(port: number): boolean {
+    return (
+      this.survey.listeners.some((listener) => listener.port === port) &&
+      !textOf(this.#namedFile).split('\n').includes(String(port))
+    );
+  }
+
+  /** Whether a connection to this loopback port would reach an unnamed server. In a namespace none can. */
+  isExposed(port: number): boolean {
+    const { guard, listeners } = this.survey;
+    if (guard === 'namespace' || !this.isUnnamed(port)) return false;
+    // That server may have ended, and its port gone to one of ours.
+    return tcpSockets().some((now) => now.port === port && listeners.some(({ inode }) => inode === now.inode));
+  }
+
+  get #namedFile(): string {
+    return join(this.folder, 'named');
+  }
+}
+
+/** What a user gives a subject may name a server of their own, which then stays reachable. */
+export function allowNamedIn(texts: readonly string[]): void {
+  MachineServers.around()?.name(texts);
+}

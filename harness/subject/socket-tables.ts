@@ -1,0 +1,52 @@
+// The sockets of this network namespace, from Linux's /proc/net. Elsewhere there are none.
+// Every guarded Node process preloads this file, so it imports no package.
+import { SocketAddress } from 'node:net';
+import { endianness } from 'node:os';
+import { textOf } from '../process/proc.ts';
+
+const TCP_ROW = /^ *\d+: (\w+):(\w+) (\w+):(\w+) (\w+) \S+ \S+ \S+ +\d+ +\d+ ([1-9]\d*)/gm;
+const LISTENING = '0A';
+const UNIX_LISTENER = /^\S+ \S+ \S+ 00010000 \S+ \S+ +\d+ (\/.*)$/gm;
+
+export interface TcpSocket {
+  inode: string;
+  isListening: boolean;
+  /** Its own end if it listens, and otherwise the far one. */
+  host: string;
+  port: number;
+  ownPort: number;
+}
+
+/** Those that some process holds. */
+export function tcpSockets(): TcpSocket[] {
+  const hosts = new Map<string, string>();
+  const rows = [...(textOf('/proc/net/tcp') + textOf('/proc/net/tcp6')).matchAll(TCP_ROW)];
+  return rows.map(([, ownHost = '', ownPort = '', farHost = '', farPort = '', state, inode = '']) => {
+    const isListening = state === LISTENING;
+    const [hex, port] = isListening ? [ownHost, ownPort] : [farHost, farPort];
+    const host = hosts.get(hex) ?? hostOf(hex);
+    hosts.set(hex, host);
+    return { inode, isListening, host, port: Number.parseInt(port, 16), ownPort: Number.parseInt(ownPort, 16) };
+  });
+}
+
+/** The paths at which something listens. */
+export function unixListeners(): string[] {
+  return [...textOf('/proc/net/unix').matchAll(UNIX_LISTENER)].map(([, path = '']) => path);
+}
+
+/** How many connections and datagrams have found no route. */
+export function unroutedCount(): number {
+  const [names = [], values = []] = (textOf('/proc/net/snmp').match(/^Ip:.*/gm) ?? []).map((line) => line.split(' '));
+  const [, ofVersion6 = 0] = /^Ip6OutNoRoutes\s+(\d+)/m.exec(textOf('/proc/net/snmp6')) ?? [];
+  return Number(values[names.indexOf('OutNoRoutes')] ?? 0) + Number(ofVersion6);
+}
+
+/** The kernel prints an address as 32-bit words, in the machine's byte order. */
+function hostOf(hex: string): string {
+  const bytes = Buffer.from(hex, 'hex');
+  if (endianness() === 'LE') bytes.swap32();
+  const digits = bytes.toString('hex');
+  if (bytes.length === 4 || /^0{20}f{4}/.test(digits)) return bytes.subarray(-4).join('.');
+  return new SocketAddress({ address: digits.replaceAll(/.{4}(?!$)/g, '$&:'), family: 'ipv6' }).address;
+}

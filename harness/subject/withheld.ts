@@ -1,0 +1,55 @@
+// The shell's variables that point to a database or a broker. No program of the user's inherits them.
+import { allowedWords } from './named.ts';
+
+const PRODUCTS =
+  'POSTGRES(QL)?|REDIS(CLI|CLOUD|TOGO)?|VALKEY|MYSQL|MARIADB|MONGO(DB)?|MSSQL|MEMCACHED?|CASSANDRA|CLICKHOUSE|ELASTICSEARCH|RABBITMQ|AMQP|KAFKA|NATS';
+const PLACES = 'URL|URI|HOST|HOSTS|HOSTNAME|PORT|ADDR|ADDRESS|SOCKET|SERVER|ENDPOINT|CONNECTION(_STRING)?';
+const NAMES = [
+  // PGP_KEY and PGID are not libpq's.
+  /^PG(?!P(_|$)|ID$)/,
+  /^(MYSQL|REDIS|MONGO)/,
+  new RegExp(`(^|_)(${PRODUCTS})(_|$)`),
+  new RegExp(`(^|_)(DB|DATABASE|DATASOURCE|PG|SQL|BROKER)_?(\\w+_)?(${PLACES})$`),
+  /(^|_)(DSN|CONNECTION_?STRINGS?)(_|$)/,
+];
+const SCHEMES =
+  'postgres(ql)?|postgis|pgsql|rediss?|valkeys?|mysqlx?2?|mariadb|mongodb|mssql|sqlserver|oracle|cockroachdb|clickhouse|cassandra|couchbases?|neo4j|bolt|libsql|prisma|memcached?|sqlite3?|amqps?|kafka|nats|mqtts?|pulsar';
+const VALUES = [
+  new RegExp(`(^|[^a-z])(${SCHEMES})([+-][\\w+-]+)?://`, 'i'),
+  /(^|[\s="'])(jdbc|r2dbc):\w+:/i,
+  // The keywords of libpq, PDO and ADO.NET, and the form of Go's MySQL driver.
+  /(^|[\s;:])(dbname|hostaddr|initial catalog)\s*=/i,
+  /^(?=(.*[\s;])?(host|server|data source)\s*=)(.*[\s;])?(port|user|user id|uid|password|database|sslmode)\s*=/i,
+  /@(tcp|unix)\(.*\)\//,
+];
+/** npm puts a project's own scripts and settings into these. */
+const NEVER = /^(SOAK_|npm_(lifecycle|package)_|NODE_OPTIONS$)/;
+
+/** An address at which no client finds a server. */
+export const NOWHERE = '/withheld-by-soak';
+
+export function withheldIn(env: NodeJS.ProcessEnv): string[] {
+  const allowed = allowedWords(env);
+  return Object.entries(env)
+    .filter(([name]) => !NEVER.test(name) && !allowed.includes(name))
+    .filter(
+      ([name, value]) =>
+        value &&
+        value !== NOWHERE &&
+        (NAMES.some((each) => each.test(name.toUpperCase())) || VALUES.some((each) => each.test(value))),
+    )
+    .map(([name]) => name)
+    .sort();
+}
+
+export function withoutWithheld(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const names = withheldIn(env);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
+}
+
+export function withheldNote(names: readonly string[]): string {
+  return (
+    `withheld from your service, as they may point to a real database: ${names.join(', ')}; ` +
+    `to give one, set it under "env", or put SOAK_ALLOW=${names[0]} before the command`
+  );
+}
