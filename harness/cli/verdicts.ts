@@ -12,7 +12,9 @@ import { ProgressLine } from '../report/progress.ts';
 import { loadReporter, REPORTER_NAMES } from '../report/reporters.ts';
 import { EXIT_CODES, verdictOf, type RunRecord } from '../result/result.ts';
 import { isInShard, shardSchema } from '../result/shard.ts';
+import { publish } from './enclosed.ts';
 import { flagsToReplay, seedFlag, type TypedFlag, type Values } from './flags.ts';
+import { recordGuard } from './guard-record.ts';
 import { newRecord, outNamedIn, recordRefusal } from './refusal.ts';
 import { formatSafeCommand, secrets, warn } from './secrets.ts';
 
@@ -85,8 +87,9 @@ export async function runForVerdict(invocation: Invocation, plan: Planner): Prom
   const planWithMetrics: Planner = async (record, folder) => {
     if (flags['metrics-port'] !== undefined) {
       const { serveMetrics } = await import('../report/metrics.ts');
-      metrics = await serveMetrics(flags['metrics-port'], record, invocation.untilEpochMs);
-      console.error(`soak: metrics at http://127.0.0.1:${metrics.port}/metrics`);
+      const serve = async (at: number): Promise<Listener> =>
+        (metrics = await serveMetrics(at, record, invocation.untilEpochMs));
+      console.error(`soak: metrics at http://127.0.0.1:${await publish(flags['metrics-port'], serve)}/metrics`);
     }
     return plan(record, folder);
   };
@@ -112,6 +115,7 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
   const save = (): void => {
     savedAt = Date.now();
     record.durationMs = savedAt - startedAt.getTime();
+    recordGuard(record);
     record.verdict = verdictOf(record);
     out.saveRecord(record);
   };
