@@ -3,6 +3,7 @@ import type { Finding } from '../../assertions/verdict.ts';
 import { formatAmount } from '../../basics/text.ts';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { isFinished, isGo, type Result, type RunRecord } from '../result/result.ts';
+import { guardOf } from './guard-words.ts';
 import { corpusCell, corpusTable } from './corpus-table.ts';
 import { MUTATION_COLUMNS, mutationRow, mutationSummary } from './mutation-table.ts';
 import { sideBySide } from './side-by-side.ts';
@@ -35,6 +36,7 @@ export function factsOf(run: RunRecord): [name: string, value: string][] {
     Host: distinct(parts.map(({ host }) => host)),
     Node: distinct(parts.map(({ node }) => node)),
     Clock: distinct(run.results.map(({ clock }) => clock)),
+    Guard: guardOf(run),
     Seed: distinct(parts.map(({ seed }) => seed)),
     Shards: run.shard ? `only ${run.shard.index} of ${run.shard.count}` : String(run.shards?.length ?? ''),
     Started: `${run.startedAt}, for ${formatDuration(run.durationMs)}`,

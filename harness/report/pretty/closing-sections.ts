@@ -14,7 +14,7 @@ const SHOWN_LINES = 20;
 export function facts(run: RunRecord): string[] {
   // What was not tried is said in the summary.
   return [
-    ...factsOf({ ...run, untried: undefined }).map(([name, value]) =>
+    ...factsOf({ ...run, untried: undefined, guard: undefined }).map(([name, value]) =>
       paint('dim', `${name.padEnd(9)}${visible(value)}`),
     ),
     '',

@@ -1,9 +1,11 @@
 // The reporter for people: one section that grows as results come, then those that need the whole record.
+import { visible } from '../../../basics/text.ts';
 import * as closing from './closing-sections.ts';
 import { runsOf, type RunRecord } from '../../result/result.ts';
+import { guardOf } from '../guard-words.ts';
 import { printWhole, type Reporter } from '../reporter.ts';
 import { caseCounter, mutantRows, resultLines } from './live-sections.ts';
-import { lines } from './paint.ts';
+import { lines, paint } from './paint.ts';
 import * as sweep from './sweep-sections.ts';
 
 type Layout = [live: Partial<Reporter>, ...closing: ((record: RunRecord) => string[])[]];
@@ -28,9 +30,10 @@ function layoutOf(command: string): Layout {
 export function prettyReporter(command: string): Reporter {
   const [live, ...sections] = layoutOf(command);
   return {
-    start: () => '',
     result: () => '',
     ...live,
+    start: (record) =>
+      lines(record.guard ? [paint('dim', `Guard: ${visible(guardOf(record))}`)] : []) + (live.start?.(record) ?? ''),
     end: (record) => (live.end?.(record) ?? '') + lines(sections.flatMap((section) => section(record))),
   };
 }
