@@ -7,7 +7,7 @@ import { isRecord } from '../../../basics/input/validate.ts';
 import type { ScriptedUpstream } from '../../../upstreams/upstream.ts';
 import { removeScratch } from '../../process/leftovers.ts';
 import { descriptorCounter, usageOf } from '../../process/proc.ts';
-import { attachStore } from '../../scenario/attach-store.ts';
+import { attachStores } from '../../scenario/attach-store.ts';
 import type { UpstreamPlace } from '../../scenario/attach-upstream.ts';
 import type { Cycles } from '../../scenario/cycles.ts';
 import type { Subject } from '../../scenario/served.ts';
@@ -47,7 +47,7 @@ export async function startInScenario(setup: ScenarioSetup): Promise<Running> {
     return scripted;
   });
   const stores = new SweepStores(service.settings, services.timeline.secrets);
-  for (const plan of service.stores) stores.add(await attachStore(plan, services, cycles.scope));
+  for (const store of await attachStores(service.stores, services, cycles.scope)) stores.add(store);
   if (start) {
     const env = Object.fromEntries(stores.members.flatMap(({ environment }) => Object.entries(environment)));
     const subject = await start([...faces.values()][0] as Upstream, Object.fromEntries(faces), env);
