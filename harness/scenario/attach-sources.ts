@@ -10,6 +10,7 @@ import { fields, isRecord, pattern, validate } from '../../basics/input/validate
 import type { Waiter } from '../../basics/time/waiter.ts';
 import { fileFeed, streamFeed } from '../../logs/log-feed.ts';
 import type { Log, LogSource } from '../../logs/log.ts';
+import { allowNamedIn } from '../subject/machine-servers.ts';
 import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
 
@@ -22,7 +23,8 @@ export function attachCounters(source: unknown, options: unknown, services: Serv
   const settings = validate(countersOptions, options ?? {}, 'run.counters');
   scope.defer(windows.counters.add({ ...settings, read: readerOf(source, waiter), isScraped: isUrl(source) }));
   if (!isUrl(source)) return;
-  const { host, port } = new URL(source);
+  const { host, port, origin } = new URL(source);
+  allowNamedIn([origin]);
   scope.defer(timers.addServer({ name: host, port: Number(port), depth: ledger.depth }));
 }
 
