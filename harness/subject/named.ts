@@ -4,7 +4,7 @@ const WITH_PORT = new RegExp(`(?:${LOOPBACK}|(?<=^|[\\s=("']))"?:(\\d{1,5})\\b`,
 /** As in `DB_PORT=5432`, `--port 5432`, `"redisPort": 6379` and `-p 5432`. */
 const PORT_SETTING = /(?:port|(?<!\S)-p)["']?[\s=:]*["']?(\d{1,5})\b/gi;
 /** A word beside a loopback host with no port, as in `redis://localhost` or `PGHOST=localhost`, stands for the usual port. */
-const WITHOUT_PORT = new RegExp(`^.*${LOOPBACK}(?!:\\d).*$`, 'gim');
+const WITHOUT_PORT = new RegExp(`^.*${LOOPBACK}(?!:).*$`, 'gim');
 const USUAL_PORTS: [RegExp, number][] = [
   [/postg|pg|psql|db|database/i, 5432],
   [/mysql|maria|db|database/i, 3306],

@@ -9,7 +9,7 @@ const NAMES = [
   /^PG(?!P(_|$)|ID$)/,
   /^(MYSQL|REDIS|MONGO)/,
   new RegExp(`(^|_)(${PRODUCTS})(_|$)`),
-  new RegExp(`(^|_)(DB|DATABASE|DATASOURCE|PG|SQL|BROKER)_?(\\w+_)?(${PLACES})$`),
+  new RegExp(`(^|_)(DB|DATABASE|DATASOURCE|PG|SQL|BROKER)(_\\w+)?_?(${PLACES})$`),
   /(^|_)(DSN|CONNECTION_?STRINGS?)(_|$)/,
 ];
 const SCHEMES =

@@ -1,0 +1,71 @@
+import t from 'tap';
+import { allowedTexts, portsNamedIn } from '../../../harness/subject/named.ts';
+import { RefusalStreak } from '../../../harness/subject/refusals.ts';
+import { withheldIn } from '../../../harness/subject/withheld.ts';
+
+t.test('a variable is withheld by its name', async (t) => {
+  const names =
+    `DATABASE_URL PGSERVICE PGHOST PGPASSFILE PGPORT REDIS_URL REDISHOST UPSTASH_REDIS_REST_URL MYSQL_PWD MONGODB_URI
+    APP_DSN DB_HOST DB_READ_HOST TEST_DATABASE_URL SPRING_DATASOURCE_URL CELERY_BROKER_URL KAFKA_BROKERS db_host
+    ConnectionStrings__Main`.split(/\s+/);
+  t.same(withheldIn(Object.fromEntries(names.map((name) => [name, 'x']))), names.toSorted());
+});
+
+t.test('or by its value', async (t) => {
+  for (const CACHE of [
+    'redis://cache:6379',
+    'postgresql+psycopg://me@db/app',
+    'mongodb+srv://cluster.example.test',
+    'amqps://broker',
+    'jdbc:oracle:thin:@db:1521:app',
+    'host=db user=me',
+    'dbname=app',
+    'Server=db;Database=app',
+    'me:word@tcp(db:3306)/app',
+    '{"url":"rediss://cache"}',
+  ])
+    t.same(withheldIn({ CACHE }), ['CACHE'], CACHE);
+});
+
+t.test('others are inherited, as are those in SOAK_ALLOW', async (t) => {
+  const env = {
+    PATH: '/usr/lib/postgresql/15/bin:/opt/redis/bin',
+    PWD: '/home/me/redis',
+    PGP_KEY: 'x',
+    DBUS_SESSION_BUS_ADDRESS: 'unix:path=/run/bus',
+    DB_POOL_SIZE: '5',
+    BILLING_URL: 'https://billing.example.test',
+    PGHOST: '',
+    REDIS_URL: 'redis://localhost',
+    SOAK_ALLOW: 'REDIS_URL, 5433',
+  };
+  t.same(withheldIn(env), []);
+  t.same(portsNamedIn(allowedTexts(env)), [6379, 5433]);
+});
+
+t.test('the ways to name a loopback server', async (t) => {
+  for (const [text, ports] of Object.entries({
+    'URL=postgres://me:word@127.0.0.1:5433/app': [5433],
+    'URL=http://[::1]:81/x': [81],
+    'app --cache :6380': [6380],
+    'DB_PORT=5434': [5434],
+    '{ "redisPort": 6381 }': [6381],
+    'psql -p 5435': [5435],
+    'URL=redis://localhost/0': [6379],
+    'PGHOST=localhost': [5432],
+    'TIMEOUT=6379': [],
+    'URL=redis://cache.example.test:6379': [],
+    'URL=redis://localhost.example.test': [],
+    'URL=redis://127.0.0.1:{redis.port}': [],
+  }))
+    t.same(portsNamedIn([text]), ports, text);
+});
+
+t.test('only a refusal that comes with every request is put down to the requests', async (t) => {
+  const verdicts = (rounds: string[]) => {
+    const streak = new RefusalStreak();
+    return rounds.map((round) => streak.add(new Set(round.split(' ')))).at(-1);
+  };
+  t.match(verdicts(['a:1', 'a:1 b:1', 'a:1', 'a:1']), /refused a:1.*hosts: \[a\]/);
+  t.equal(verdicts(['a:1', 'b:1', 'a:1', 'a:1', 'a:1']), undefined);
+});
