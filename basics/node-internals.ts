@@ -3,7 +3,7 @@
 import { ChildProcess } from 'node:child_process';
 import type { Http2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
-import { watchCalls } from './patch.ts';
+import { replace, watchCalls } from './patch.ts';
 import { realTime } from './time/real-time.ts';
 
 type Callback = (...args: unknown[]) => unknown;
@@ -142,9 +142,9 @@ export const nodeSocket = {
 
 export const nodeChild = {
   /** Each child that is started without waiting gets the variables that `more` gives for its environment, unless it has them. */
-  addVariables(more: (env: Record<string, string>) => Record<string, string>): void {
+  addVariables(more: (env: Record<string, string>) => Record<string, string>): () => void {
     const spawn = Reflect.get(ChildProcess.prototype, 'spawn') as Callback;
-    Reflect.set(ChildProcess.prototype, 'spawn', function (this: ChildProcess, options: { envPairs?: string[] }) {
+    return replace(ChildProcess.prototype, 'spawn', function (this: ChildProcess, options: { envPairs?: string[] }) {
       const env = Object.fromEntries((options.envPairs ?? []).map((pair) => pair.split(/=(.*)/s, 2))) as Record<
         string,
         string

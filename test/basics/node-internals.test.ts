@@ -15,7 +15,7 @@ import { TLSSocket } from 'node:tls';
 import { Worker } from 'node:worker_threads';
 import t from 'tap';
 import { callSite } from '../../basics/call-site.ts';
-import { nodeHandle, nodeLoop, nodeSocket, nodeTimer } from '../../basics/node-internals.ts';
+import { nodeChild, nodeHandle, nodeLoop, nodeSocket, nodeTimer } from '../../basics/node-internals.ts';
 import { replace } from '../../basics/patch.ts';
 import { patience, project, ROOT } from '../support/cli.ts';
 
@@ -170,4 +170,10 @@ t.test('no other file touches them', async (t) => {
     files.filter((file) => touches.test(readFileSync(join(ROOT, file), 'utf8'))),
     ['basics/node-internals.ts'],
   );
+});
+
+t.test("a child's variables can be added to", async (t) => {
+  t.teardown(nodeChild.addVariables(({ GIVEN }) => ({ GIVEN: 'other', ADDED: `${GIVEN}!` })));
+  const child = spawn('sh', ['-c', 'echo $GIVEN $ADDED'], { env: { GIVEN: 'a=b' } });
+  t.equal(String(await once(child.stdout, 'data')), 'a=b a=b!\n');
 });
