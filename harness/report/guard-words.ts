@@ -13,3 +13,12 @@ export function guardOf({ guard }: RunRecord): string {
     .filter(Boolean)
     .join('; ');
 }
+
+/** Shards are only as well guarded as the weakest. */
+export function joinGuards(shards: readonly RunRecord[]): RunRecord['guard'] {
+  const guards = shards.flatMap(({ guard }) => guard ?? []);
+  const weakest = guards.find(({ kind }) => kind !== 'namespace') ?? guards[0];
+  const all = (key: 'withheld' | 'refused'): string[] => [...new Set(guards.flatMap((guard) => guard[key]))];
+  const stopped = guards.find((guard) => guard.stopped)?.stopped;
+  return weakest && { ...weakest, withheld: all('withheld'), refused: all('refused'), stopped };
+}

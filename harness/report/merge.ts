@@ -3,6 +3,7 @@ import { groupBy } from '../../basics/group-by.ts';
 import { InputError } from '../../basics/input/input-error.ts';
 import { verdictOf, type RunRecord } from '../result/result.ts';
 import { gatherShards } from '../result/shard.ts';
+import { joinGuards } from './guard-words.ts';
 import type { Source } from './find-records.ts';
 
 export function mergeRecords(sources: readonly Source[]): RunRecord {
@@ -47,6 +48,7 @@ function joinShards(records: RunRecord[]): RunRecord {
     ...spanOf(records),
     shard: undefined,
     error: records.find(({ error }) => error)?.error,
+    guard: joinGuards(records),
     shards: records.map(({ host, node, seed, durationMs }) => ({ host, node, seed, durationMs })),
     results: gatherShards(records.map(({ results }) => results)),
   };

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { joinGuards } from '../../../harness/report/guard-words.ts';
 import { allowedTexts, portsNamedIn } from '../../../harness/subject/named.ts';
 import { RefusalStreak } from '../../../harness/subject/refusals.ts';
 import { withheldIn } from '../../../harness/subject/withheld.ts';
@@ -68,4 +69,12 @@ t.test('only a refusal that comes with every request is put down to the requests
   };
   t.match(verdicts(['a:1', 'a:1 b:1', 'a:1', 'a:1']), /refused a:1.*hosts: \[a\]/);
   t.equal(verdicts(['a:1', 'b:1', 'a:1', 'a:1', 'a:1']), undefined);
+});
+
+t.test('merged shards have the weakest of their guards', async (t) => {
+  const shard = (kind: string, refused: string[]) => ({ guard: { kind, refused, withheld: [] } }) as never;
+  t.hasStrict(joinGuards([shard('namespace', ['a:1']), shard('proxy', ['b:1'])]), {
+    kind: 'proxy',
+    refused: ['a:1', 'b:1'],
+  });
 });
