@@ -45,7 +45,18 @@ export async function enclose(
   // A service that is already running is outside, and must reach our upstreams from there.
   if (!hasCommand && (await hasUrl(file, text))) return undefined;
   if (signal.aborted) return 2;
-  return runEnclosed(new Enclosure(makeScratch(), process.env, [args.join(' '), text]));
+  const folder = scratchIfAny();
+  return folder ? runEnclosed(new Enclosure(folder, process.env, [args.join(' '), text])) : undefined;
+}
+
+/** With no temporary folder the command can start nothing, and it says so in its result. */
+function scratchIfAny(): string | undefined {
+  try {
+    return makeScratch();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }
 
 function isFile(path: string): boolean {

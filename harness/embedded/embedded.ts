@@ -19,6 +19,7 @@ import { loaderFor } from '../run/loader.ts';
 import type { Run } from '../run/run.ts';
 import { settingsOf, type Scenario } from '../run/scenario.ts';
 import { withoutOuterRun } from '../subject/environment.ts';
+import { withheldIn, withheldNote } from '../subject/withheld.ts';
 import { describeUnloadable, listScenarios } from '../worker/listing.ts';
 import { scenarioTask, withShortPaths, type ScenarioPlan } from '../worker/scenario-task.ts';
 
@@ -31,7 +32,9 @@ const scenarioSchema = fields({ ...common, clock: v.optional(oneOf('clock', ['re
 
 function throwUnlessPassed(result: Result): void {
   if (EXIT_CODES[result.verdict] === 0) return;
-  const [first, ...rest] = detailLines(result, SHOWN_EVENTS).map(visible);
+  const withheld = withheldIn(process.env);
+  const notes = [...result.notes, ...(withheld.length > 0 ? [withheldNote(withheld)] : [])];
+  const [first, ...rest] = detailLines({ ...result, notes }, SHOWN_EVENTS).map(visible);
   throw Object.assign(new Error([`${result.verdict}: ${first}`, ...rest].join('\n')), { verdict: result.verdict });
 }
 

@@ -49,7 +49,7 @@ export function withoutWithheld(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 
 export function withheldNote(names: readonly string[]): string {
   return (
-    `withheld from your service, as they may point to a real database: ${names.join(', ')}; ` +
+    `withheld from the programs that soak starts, as they may point to a real database: ${names.join(', ')}; ` +
     `to give one, set it under "env", or put SOAK_ALLOW=${names[0]} before the command`
   );
 }

@@ -23,7 +23,8 @@ for (const [name, [files, args]] of Object.entries(KILLED)) {
     await patience.until('it to block', () => existsSync(join(folder, 'pids')));
     const pids = JSON.parse(readFileSync(join(folder, 'pids'), 'utf8'));
     const left = () => [...pids.filter(isAlive), ...readdirSync(tmp).filter((each) => each.startsWith('soak-'))];
-    t.equal(left().length, 4);
+    // A sweep has one folder outside its enclosure, and one inside.
+    t.equal(left().length, args.length > 0 ? 5 : 4);
     child.kill('SIGKILL');
     await patience.until('all to be gone', () => left().length === 0);
   });
