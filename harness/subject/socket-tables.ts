@@ -4,11 +4,12 @@ import { SocketAddress } from 'node:net';
 import { endianness } from 'node:os';
 import { textOf } from '../process/proc.ts';
 
-const TCP_ROW = /^ *\d+: (\w+):(\w+) (\w+):(\w+) (\w+) \S+ \S+ \S+ +\d+ +\d+ ([1-9]\d*)/gm;
+const TCP_ROW = /^ *\d+: (\w+):(\w+) (\w+):(\w+) (\w+) \S+ \S+ \S+ +\d+ +\d+ (\d+)/gm;
 const LISTENING = '0A';
 const UNIX_LISTENER = /^\S+ \S+ \S+ 00010000 \S+ \S+ +\d+ (\/.*)$/gm;
 
 export interface TcpSocket {
+  /** It is `0` once no process holds the socket. */
   inode: string;
   isListening: boolean;
   /** Its own end if it listens, and otherwise the far one. */
@@ -17,7 +18,6 @@ export interface TcpSocket {
   ownPort: number;
 }
 
-/** Those that some process holds. */
 export function tcpSockets(): TcpSocket[] {
   const hosts = new Map<string, string>();
   const rows = [...(textOf('/proc/net/tcp') + textOf('/proc/net/tcp6')).matchAll(TCP_ROW)];
