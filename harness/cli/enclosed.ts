@@ -33,7 +33,7 @@ export async function enclose(
   signal: AbortSignal,
   stop: () => void,
 ): Promise<number | undefined> {
-  if (isInside) return void (await settleIn(stop));
+  if (isInside) return settleIn(stop).then(() => undefined);
   if (!ENCLOSED_COMMANDS.includes(name)) return undefined;
   const options = { service: { type: 'string' }, url: { type: 'string' } } as const;
   const { values, tokens } = parseArgs({ args, options, strict: false, tokens: true });

@@ -41,6 +41,9 @@ export interface BenchSetting {
   signal: AbortSignal;
 }
 
+/** One for each race, since a bench may play only one run. */
+const streaks = new WeakMap<BenchSetting, RefusalStreak>();
+
 export class Bench {
   readonly services: Services;
   readonly subjects: ChildSubject[] = [];
@@ -56,7 +59,6 @@ export class Bench {
   runs = 0;
   readonly #setting: BenchSetting;
   readonly #scope: Scope;
-  readonly #streak = new RefusalStreak();
   #refusals: Refusals | undefined;
 
   private constructor(setting: BenchSetting, services: Services) {
@@ -107,7 +109,9 @@ export class Bench {
 
   /** To be called after each run. A call that is refused in every one is a step that no order has tried. */
   requireNoRefusedCall(): void {
-    const flaw = this.#refusals && this.#streak.add(this.#refusals.take());
+    const streak = streaks.get(this.#setting) ?? new RefusalStreak();
+    streaks.set(this.#setting, streak);
+    const flaw = this.#refusals && streak.add(this.#refusals.take());
     if (flaw) throw vacuous(flaw);
   }
 
@@ -154,6 +158,8 @@ export class Bench {
       });
       await this.unlessHalted(launching.then(() => this.#awaitStart()));
     }
+    // What was refused as they started is no request's doing.
+    refusals.take();
     this.saved = await this.unlessHalted(Promise.all(this.stores.map(({ backend }) => backend.save())));
   }
 

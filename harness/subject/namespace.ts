@@ -22,13 +22,15 @@ const probes = new Map<boolean, boolean>();
 /** `hidden` are paths of Unix sockets, which a network namespace alone would leave in reach. */
 export function inNamespace(command: readonly string[], hidden: readonly string[], endsWithParent = false): string[] {
   const isRoot = process.getuid?.() === 0;
+  const setUp = ['sh', '-c', SET_UP, 'sh', ...hidden, '--'];
   return [
     'unshare',
     '--net',
     // Anyone else has the right to do this only inside a user namespace, and gives it up again.
     ...(isRoot ? [] : ['--map-current-user', '--keep-caps']),
     ...(hidden.length > 0 ? ['--mount', '--propagation', 'slave'] : []),
-    ...['sh', '-c', SET_UP, 'sh', ...hidden, '--', 'setpriv'],
+    ...setUp,
+    'setpriv',
     ...(isRoot ? [] : ['--inh-caps=-all', '--ambient-caps=-all']),
     ...(endsWithParent ? ['--pdeathsig=KILL'] : []),
     ...command,

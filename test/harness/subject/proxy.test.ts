@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { connect, createServer, type Socket } from 'node:net';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import t from 'tap';
 import { GuardPolicy } from '../../../harness/subject/guard-policy.ts';
 import { GuardProxy } from '../../../harness/subject/proxy.ts';
@@ -9,7 +9,9 @@ import { patience, project } from '../../support/cli.ts';
 function heard(socket: Socket) {
   const seen = { socket, text: '', end: '' };
   socket.on('data', (piece) => (seen.text += piece));
-  socket.on('end', () => (seen.end ||= 'end')).on('error', (error: any) => (seen.end ||= error.code));
+  socket
+    .on('end', () => (seen.end ||= 'end'))
+    .on('error', (error: Error & { code: string }) => (seen.end ||= error.code));
   return seen;
 }
 
@@ -21,7 +23,7 @@ async function setUp(t) {
     const callers: ReturnType<typeof heard>[] = [];
     const server = createServer({ allowHalfOpen: true }, (socket) => callers.push(heard(socket.unref())));
     await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-    policy.map(host, (server.address() as any).port);
+    policy.map(host, (server.address() as AddressInfo).port);
     return { callers, server };
   };
   const client = (text: string) => {
