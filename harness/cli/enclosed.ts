@@ -88,7 +88,7 @@ async function runEnclosed(enclosure: Enclosure): Promise<number> {
   const send = (message: ToInside, server?: Server): void => void inside.send(message, server, () => server?.close());
   for (const signal of SIGNALS) process.on(signal, () => inside.kill(signal));
   inside.on('message', (message: ToOutside, door) => {
-    if (message.type === 'door') return enclosure.keepDoor(door as Server);
+    if (message.type === 'door') return enclosure.keepDoor(door as Server | undefined);
     const server = createServer().listen(message.port, '127.0.0.1');
     server.on('listening', () => send({ type: 'listening' }, server));
     server.on('error', ({ code }: NodeJS.ErrnoException) => send({ type: 'listening', error: code }));

@@ -4,7 +4,7 @@ import { createServer, type Server } from 'node:net';
 import { MachineServers } from './machine-servers.ts';
 
 /** `handOver` sends the listener to the parent, and resolves once it has gone. */
-export async function openDoors(handOver: (door: Server) => Promise<void>): Promise<void> {
+export async function openDoors(handOver: (door?: Server) => Promise<void>): Promise<void> {
   const survey = MachineServers.around()?.survey;
   if (survey?.guard !== 'namespace') return;
   for (const { host, port } of survey.listeners) {
@@ -15,4 +15,6 @@ export async function openDoors(handOver: (door: Server) => Promise<void>): Prom
     if (await once(door, 'listening').catch(() => false)) await handOver(door);
     door.close();
   }
+  // Node holds messages back until the parent has taken the last listener. One that follows shows that it has.
+  await handOver();
 }

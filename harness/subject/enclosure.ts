@@ -58,7 +58,8 @@ export class Enclosure {
     if (this.guard === 'proxy') this.#closers.add(watchSockets({ pid, servers: this.#servers, onForeign }));
   }
 
-  keepDoor(door: Server): void {
+  keepDoor(door: Server | undefined): void {
+    if (!door) return;
     this.#closers.add(() => door.close());
     door.on('error', () => {}).on('connection', (socket) => this.#onCaller(socket));
   }

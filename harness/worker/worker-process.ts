@@ -70,7 +70,7 @@ export class WorkerProcess {
       outputs: [this.#output, this.#output, 'ipc'],
       ifKilled: 'end-later',
       onMessage: (message: FromWorker, door) => {
-        if (message.type === 'door') return enclosure.keepDoor(door as Server);
+        if (message.type === 'door') return enclosure.keepDoor(door as Server | undefined);
         this.#posted.drain();
         // The worker's detached children lead groups of their own, and it may die before it can end them.
         if (message.type === 'child') this.#host[message.isRunning ? 'adoptGroup' : 'releaseGroup'](message.pid);

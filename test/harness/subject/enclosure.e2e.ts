@@ -221,3 +221,15 @@ t.test("a mutation table's tests are kept from the user's database", async (t) =
   const { code, stderr } = await soakOn(WITH_NAMESPACE, folder, ['mutate', 'spec.json'], { PGHOST: 'localhost' });
   t.same([code, calls], [0, []], stderr);
 });
+
+t.test('a worker that dies at once has still told of its secrets, when it had doors to hand over', async (t) => {
+  await standIn(t, { host: '127.0.0.1' });
+  const body = "await run.import('./dies.cjs', { env: { API_TOKEN: ['plum', 7731, 'orchard'].join('-') } });";
+  const folder = project(t, {
+    'a.soak.mjs': scenarioFile('A', body, "{ fresh: 'process', cycles: 1 }"),
+    'dies.cjs': "console.log('using', process.env.API_TOKEN); process.kill(process.pid, 'SIGKILL');",
+  });
+  const { stdout } = await soakOn(WITH_NAMESPACE, folder, []);
+  t.match(stdout, 'using ');
+  t.notMatch(stdout, 'plum-7731');
+});
