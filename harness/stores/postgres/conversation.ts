@@ -3,6 +3,7 @@
 import { checkFrameSize, type Conversation, type Piece, type Request } from '../relay/conversation.ts';
 import { Queue } from '../relay/queue.ts';
 import type { Catalog } from './catalog.ts';
+import { LateCommit } from './late-commit.ts';
 import { Interpreter, type Execution } from './meaning.ts';
 import { encodeError, encodeMessage, Fields, MessageReader, type Message } from './messages.ts';
 import { ResultWords } from './result-words.ts';
@@ -32,6 +33,9 @@ interface Awaited {
   left: number;
   words: ResultWords;
   isSpoilt?: boolean;
+  /** Set for one that commits at its end. */
+  splitting?: () => LateCommit;
+  lateCommit?: LateCommit;
 }
 
 export class PostgresConversation implements Conversation {
@@ -39,8 +43,9 @@ export class PostgresConversation implements Conversation {
   session: number | undefined;
   isInTransaction = false;
   isOpening = false;
-  readonly #catalog: Catalog;
-  readonly #interpreter: Interpreter;
+  #catalog: Catalog;
+  #interpreter: Interpreter;
+  readonly #catalogFor: (startUp: Buffer) => Catalog;
   readonly #readers = { client: new MessageReader(), server: new MessageReader() };
   readonly #awaited = new Queue<Awaited>();
   readonly #byRequest = new WeakMap<Request, Awaited>();
@@ -51,8 +56,10 @@ export class PostgresConversation implements Conversation {
   /** After an error, the server skips all up to the next Sync. */
   #isSkipping = false;
 
-  constructor(catalog: Catalog) {
+  /** `catalogFor` gives that of the database which the start-up message names. */
+  constructor(catalog: Catalog, catalogFor: (startUp: Buffer) => Catalog = () => catalog) {
     this.#catalog = catalog;
+    this.#catalogFor = catalogFor;
     this.#interpreter = new Interpreter(catalog);
   }
 
@@ -96,6 +103,11 @@ export class PostgresConversation implements Conversation {
     return encodeMessage('Q', `${isCommit ? 'rollback; ' : ''}select 1/0\0`);
   }
 
+  split(request: Request): [Buffer, Buffer] {
+    const awaited = this.#byRequest.get(request) as Required<Awaited>;
+    return (awaited.lateCommit = awaited.splitting()).halves;
+  }
+
   fatal(message: string): Buffer {
     return encodeError('FATAL', '08P01', message);
   }
@@ -105,6 +117,8 @@ export class PostgresConversation implements Conversation {
     if (code === CANCEL) return { bytes, reply: 'none' };
     if (code === ASKS_TLS || code === ASKS_GSS) return this.#await({ bytes, reply: 'prompt' }, 'byte');
     this.#hasStarted = this.isOpening = true;
+    this.#catalog = this.#catalogFor(bytes);
+    this.#interpreter = new Interpreter(this.#catalog);
     this.#catalog.notice(bytes.toString(), []);
     return this.#await({ bytes, reply: 'prompt' }, 'S');
   }
@@ -163,12 +177,20 @@ export class PostgresConversation implements Conversation {
     // A query sees the data as it was at its Bind, though its rows are fetched later.
     for (const execution of executions) bound.delete(execution);
     const opened = [...bound].filter(({ sql }) => /^(select|with|table)$/.test(statementsIn(sql)[0]?.verb ?? ''));
+    const { hasBegun } = this.#interpreter;
     const meaning = this.#interpreter.meaningOf([...executions, ...opened], last !== 'H');
-    return this.#await({ bytes, meaning, reply: 'prompt' }, last, left);
+    const splitting = (): LateCommit => {
+      const statements = executions.flatMap(({ sql }) => statementsIn(sql));
+      return new LateCommit(messages, {
+        endsInCommit: statements.at(-1)?.isEnding === true,
+        hasBegun: hasBegun || statements.some(({ isBeginning }) => isBeginning),
+      });
+    };
+    return this.#await({ bytes, meaning, reply: 'prompt' }, last, left, splitting);
   }
 
-  #await(request: Request, last: string, left = 0): Request {
-    const awaited = { request, last, left, words: new ResultWords() };
+  #await(request: Request, last: string, left = 0, splitting?: Awaited['splitting']): Request {
+    const awaited = { request, last, left, splitting, words: new ResultWords() };
     this.#awaited.add(awaited);
     this.#byRequest.set(request, awaited);
     return request;
@@ -177,6 +199,8 @@ export class PostgresConversation implements Conversation {
   #pieceOf(message: Message, next: Awaited | undefined): Piece {
     const { type } = message;
     if (type === 'K') this.session = new Fields(message).int32();
+    const { isOurs, hasRun } = ('ANS'.includes(type) ? undefined : next?.lateCommit?.hear(message)) ?? {};
+    if (isOurs) return { bytes: Buffer.alloc(0), request: next?.request, hasRun };
     if (type === 'Z') this.#onReady(message);
     // A notification, a notice and a changed setting come at any time.
     if (!next || 'ANS'.includes(type)) return { bytes: message.bytes };
@@ -191,7 +215,9 @@ export class PostgresConversation implements Conversation {
       (type === 'G' && next.last !== 'Q') ||
       (this.#isSkipping && next.last !== 'S') ||
       (next.last === 'H' && next.left === 0);
-    return isLast ? this.#finish(next, bytes) : { bytes, request: next.request };
+    return isLast
+      ? this.#finish(next, bytes)
+      : { bytes, request: next.request, hasRun: next.lateCommit?.hasRunAt(next.left) };
   }
 
   #onReady(message: Message): void {

@@ -1,33 +1,38 @@
-// One database on the throwaway PostgreSQL server, which is one store.
+// One throwaway PostgreSQL server, which is one store.
 import { InputError } from '../../../basics/input/input-error.ts';
 import { ignore } from '../../../upstreams/wire/wire.ts';
 import { isRunnable } from '../../process/idle.ts';
 import type { Backend } from '../servers/backend.ts';
-import { Catalog, CATALOG_QUERY, type CatalogRow } from './catalog.ts';
+import { Catalogs } from './catalogs.ts';
 import { connectTo, type Client, type Login } from './client.ts';
 import { PostgresConversation } from './conversation.ts';
-import { saveTables, spreadSequences } from './tables.ts';
+import { Databases } from './databases.ts';
+import { spreadSequences } from './sequences.ts';
+import { saveTables } from './tables.ts';
 import { environmentOf } from './variables.ts';
 
-/** A transaction that the subject has left open must not keep the harness waiting. */
-const LOCK_WAIT_MS = 2000;
 const BLOCKERS = 'select pid, pg_blocking_pids(pid) as blockers from unnest($1::int[]) as pid';
+/** A key is one number of 64 bits, or two of 32. A prepared transaction keeps its locks with no connection at all. */
+const LOCKS = `
+select distinct concat('the advisory lock ', case objsubid when 1 then (classid::bigint << 32 | objid::bigint)::text
+    else format('(%s, %s)', classid::int, objid::int) end,
+  (select ' in ' || datname from pg_database where oid = database and datname <> current_database())) as lock
+  from pg_locks where locktype = 'advisory' and granted
+union all select format('the prepared transaction %L', gid) from pg_prepared_xacts order by 1`;
 
-export async function openDatabase(login: Login, drop: () => Promise<unknown>): Promise<Backend> {
-  const own = await connectTo(
-    login,
-    `-c lock_timeout=${LOCK_WAIT_MS} -c default_transaction_isolation=read\\ committed`,
-  );
+export async function openDatabase(login: Login, stop: () => Promise<unknown>): Promise<Backend> {
+  const databases = await Databases.open(login);
+  const { own } = databases;
   // A user's query may itself wait for a lock.
   let users: Promise<Client> | undefined;
-  const catalog = new Catalog();
+  const catalogs = new Catalogs(login.database);
   return {
     port: login.port,
     environmentFor: (port) => environmentOf({ ...login, port }),
-    converse: () => new PostgresConversation(catalog),
-    save: () => saveTables(own),
+    converse: () => new PostgresConversation(catalogs.own, (startUp) => catalogs.forStartUp(startUp)),
+    save: () => saveTables(databases),
     async query(text, values) {
-      catalog.isStale = true;
+      catalogs.own.isStale = true;
       const results = await (await (users ??= connectTo(login))).query({ text, values: [...values] });
       return [results].flat().at(-1)?.rows;
     },
@@ -37,9 +42,7 @@ export async function openDatabase(login: Login, drop: () => Promise<unknown>): 
         throw new InputError('expected a query of one number, such as select count(*) from ledger');
       return Number(rows[0]?.[0] ?? 0);
     },
-    async study() {
-      if (catalog.isStale) catalog.learn((await own.query<CatalogRow>(CATALOG_QUERY)).rows);
-    },
+    study: () => catalogs.study(databases),
     async areAllBlocked(sessions) {
       const query = { name: 'blockers', text: BLOCKERS, values: [sessions] };
       const { rows } = await own.query<{ pid: number; blockers: number[] }>(query);
@@ -51,13 +54,14 @@ export async function openDatabase(login: Login, drop: () => Promise<unknown>): 
         left = left.filter(({ blockers }, __, all) => all.some(({ pid }) => blockers.includes(pid)));
       return left.length === 0;
     },
-    spreadSequences: () => spreadSequences(own),
+    locks: async () => (await own.query<{ lock: string }>({ name: 'locks', text: LOCKS })).rows.map(({ lock }) => lock),
+    spreadSequences: () => spreadSequences(databases),
     get clockReader() {
-      return catalog.clockReader;
+      return catalogs.clockReader;
     },
     async close() {
-      await drop().catch(ignore);
-      await Promise.allSettled([own.end(), users?.then((client) => client.end())]);
+      await stop().catch(ignore);
+      await Promise.allSettled([databases.end(), users?.then((client) => client.end())]);
     },
   };
 }

@@ -12,11 +12,15 @@ const ATTEMPTS = 3;
 
 /** The first of these programs that is on the PATH, or in one of the other folders. */
 export function findProgram(names: string[], otherFolders: string[] = []): string | undefined {
-  const folders = [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), ...otherFolders];
-  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isExecutable);
+  return findPrograms(names, otherFolders)[0];
 }
 
-function isExecutable(file: string): boolean {
+export function findPrograms(names: string[], otherFolders: string[]): string[] {
+  const folders = [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), ...otherFolders];
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).filter(isExecutable);
+}
+
+export function isExecutable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return true;
@@ -31,14 +35,17 @@ export function serverFolder(): string {
   return scratch ? mkdtempSync(join(scratch, 'store-')) : makeScratch();
 }
 
-export type Launch = Pick<HostSettings, 'command' | 'cwd' | 'user' | 'onLine'> & { descriptors?: number[] };
+export type Launch = Pick<HostSettings, 'command' | 'cwd' | 'user' | 'onLine'> & {
+  descriptors?: number[];
+  env?: Record<string, string>;
+};
 
 /** It gets none of the user's variables, which may name a real server or its folder. */
-export function launchProgram({ descriptors = [], ...launch }: Launch): ProcessHost {
+export function launchProgram({ descriptors = [], env, ...launch }: Launch): ProcessHost {
   const { PATH, LD_LIBRARY_PATH, SOAK_SCRATCH } = process.env;
   return new ProcessHost({
     ...launch,
-    env: { PATH, LD_LIBRARY_PATH, LC_ALL: 'C', TZ: 'UTC' },
+    env: { PATH, LD_LIBRARY_PATH, LC_ALL: 'C', TZ: 'UTC', ...env },
     outputs: ['pipe', 'pipe', ...descriptors],
     ifKilled: SOAK_SCRATCH ? 'leave' : 'end-now',
   });
