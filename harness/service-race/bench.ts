@@ -41,8 +41,8 @@ export interface BenchSetting {
   signal: AbortSignal;
 }
 
-/** One for each race, since a bench may play only one run. */
-const streaks = new WeakMap<BenchSetting, RefusalStreak>();
+/** One for each race, which is known by its servers: a bench may play only one run. */
+const streaks = new WeakMap<StoreServers, RefusalStreak>();
 
 export class Bench {
   readonly services: Services;
@@ -109,8 +109,8 @@ export class Bench {
 
   /** To be called after each run. A call that is refused in every one is a step that no order has tried. */
   requireNoRefusedCall(): void {
-    const streak = streaks.get(this.#setting) ?? new RefusalStreak();
-    streaks.set(this.#setting, streak);
+    const streak = streaks.get(this.#setting.storeServers) ?? new RefusalStreak();
+    streaks.set(this.#setting.storeServers, streak);
     const flaw = this.#refusals && streak.add(this.#refusals.take());
     if (flaw) throw vacuous(flaw);
   }
