@@ -24,6 +24,7 @@ const FOLD_AFTER = 12;
 export class Timeline {
   readonly secrets: Secrets;
   onEvent: ((event: TimelineEvent) => void) | undefined;
+  #isInPrivateKey = false;
   #startedAt = realTime.now();
   readonly #events: TimelineEvent[] = [];
   readonly #counts = new Map<Actor, number>();
@@ -73,14 +74,21 @@ export class Timeline {
 
   #safe(what: Happening): Happening {
     const longest = what.kind === 'log' ? LONGEST_LOG_LINE : LONGEST_TEXT;
+    if (what.kind === 'log') this.#followPrivateKey(what.line);
     const safe: Record<string, unknown> = { ...what };
     for (const name of Object.keys(safe)) {
       const value = safe[name];
       // Hidden before it is cut short, or half a secret could be left.
-      if (typeof value === 'string' && name !== 'kind')
-        safe[name] = shorten(this.secrets.hide(shorten(value, LONGEST_LOG_LINE)), longest);
+      if (typeof value === 'string') safe[name] = shorten(this.secrets.hide(shorten(value, LONGEST_LOG_LINE)), longest);
     }
     return safe as Happening;
+  }
+
+  /** A private key comes a line at a time, and only its first line says what it is. */
+  #followPrivateKey(line: string): void {
+    const isInside = this.#isInPrivateKey && /^\s*[\w+/]+=*\s*$/.test(line);
+    if (isInside) this.secrets.learnValue(line);
+    this.#isInPrivateKey = isInside || (line.endsWith('PRIVATE KEY-----') && !line.includes('-----END'));
   }
 }
 

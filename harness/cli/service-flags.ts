@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { positiveMs } from '../../basics/input/duration.ts';
 import { InputError } from '../../basics/input/input-error.ts';
 import { patternText, validate } from '../../basics/input/validate.ts';
-import { HIDDEN } from '../../logs/secrets.ts';
+import { PLACEHOLDER } from '../../logs/hidden.ts';
 import { HTTP_PROTOCOL_NAMES, PRESET_NAMES } from '../../upstreams/protocols.ts';
 import { SCHEMAS, type Description, type UpstreamDescription } from '../sweep/service/schema.ts';
 import type { Flag, Values } from './flags.ts';
@@ -92,7 +92,8 @@ export function headersWith(own: Record<string, string> = {}, lines: string[]): 
 function headerIn(line: string): [name: string, value: string] {
   const [, name, value = ''] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*(.*?)\s*$/.exec(line) ?? [];
   if (name === undefined) throw new InputError("--header: expected 'name: value'");
-  if (value.includes(HIDDEN)) throw new InputError(`--header: put the real value of ${name} in place of ${HIDDEN}`);
+  const [placeholder] = value.match(PLACEHOLDER) ?? [];
+  if (placeholder) throw new InputError(`--header: put the real value of ${name} in place of ${placeholder}`);
   return [name, value];
 }
 

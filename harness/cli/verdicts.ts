@@ -4,13 +4,14 @@ import { availableParallelism } from 'node:os';
 import * as v from 'valibot';
 import { messageOf } from '../../basics/input/input-error.ts';
 import { oneOf, wholeNumber } from '../../basics/input/validate.ts';
+import { withoutTags } from '../../logs/hidden.ts';
 import type { Listener } from '../../upstreams/wire/listener.ts';
 import { runPool, type Task } from '../pool/pool.ts';
 import { originOf } from '../report/origin.ts';
 import { DEFAULT_OUT, OutFolder } from '../report/out-folder.ts';
 import { ProgressLine } from '../report/progress.ts';
 import { loadReporter, REPORTER_NAMES } from '../report/reporters.ts';
-import { EXIT_CODES, verdictOf, type RunRecord } from '../result/result.ts';
+import { EXIT_CODES, verdictOf, type Result, type RunRecord } from '../result/result.ts';
 import { isInShard, shardSchema } from '../result/shard.ts';
 import { flagsToReplay, seedFlag, type TypedFlag, type Values } from './flags.ts';
 import { newRecord, outNamedIn, recordRefusal } from './refusal.ts';
@@ -123,7 +124,13 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
     originOf(invocation.folder ?? '.'),
   ]);
   Object.assign(record, origin);
+  // A secret may show itself only after it has been written down, as one in a service file does.
+  const hideAgain = (): void => {
+    const { results, ...header } = record;
+    Object.assign(record, secrets.hideIn(header), { line: formatSafeCommand(words), results: results.map(hiddenIn) });
+  };
   const finish = (): string => {
+    hideAgain();
     save();
     const text = reporter.end(record);
     out.saveReport(flags.reporter, text);
@@ -132,6 +139,7 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
   const planned = await plan(record, out.path).catch((error: unknown) => {
     record.plan = undefined;
     record.error = secrets.hide(messageOf(error));
+    hideAgain();
     if (reporter.isDocument) process.stdout.write(finish());
     else save();
     if (error instanceof Error) error.message = record.error;
@@ -141,12 +149,13 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
   const settings = typed
     .filter(([name]) => !HOST_FLAGS.includes(name))
     .map((flag) => secrets.hideCommand(flag.map((word) => word ?? '')).join());
-  const ids = planned.map(({ unstarted }) => unstarted.id);
+  const ids = planned.map(({ unstarted }) => secrets.hide(unstarted.id));
   record.plan = createHash('sha256')
-    .update(JSON.stringify([command, record.plan, settings.sort(), ids]))
+    .update(withoutTags(JSON.stringify([command, record.plan, settings.map(withoutTags).sort(), ids])))
     .digest('hex')
     .slice(0, 16);
-  record.results = tasks.map(({ unstarted }) => secrets.hideIn(unstarted));
+  record.results = tasks.map(({ unstarted }) => unstarted);
+  hideAgain();
   save();
 
   const progress = new ProgressLine(record, invocation.untilEpochMs);
@@ -154,12 +163,12 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
   await runPool(tasks, {
     jobs: invocation.jobs?.() ?? flags.jobs,
     signal,
-    onProgress: ({ resources, ...soFar }, index) => {
-      record.results[index] = { ...secrets.hideIn(soFar), resources };
+    onProgress: (soFar, index) => {
+      record.results[index] = hiddenIn(soFar);
       if (Date.now() - savedAt > SAVE_EVERY_MS) save();
     },
     onResult: (result, index) => {
-      const safe = (record.results[index] = secrets.hideIn(result));
+      const safe = (record.results[index] = hiddenIn(result));
       // A table of thousands of quick results must not be written out once for each.
       if (tasks.length < 200 || Date.now() - savedAt > SAVE_EVERY_MS / 10) save();
       progress.print(reporter.result(safe, index));
@@ -168,4 +177,10 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
   record.complete = !signal.aborted;
   process.stdout.write(finish());
   return EXIT_CODES[record.verdict];
+}
+
+/** Its samples are many and are only numbers, so they are not copied. */
+function hiddenIn({ resources, ...rest }: Result): Result {
+  const series = resources?.series.map(({ values, ...names }) => ({ ...secrets.hideIn(names), values })) ?? [];
+  return { ...secrets.hideIn(rest), ...(resources && { resources: { ...resources, series } }) };
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { marked } from 'marked';
 import { SaxesParser } from 'saxes';
 import t from 'tap';
+import { withoutTags } from '../../logs/hidden.ts';
 import { Secrets } from '../../logs/secrets.ts';
 import { project, ROOT, scenarioFile, soak } from '../support/cli.ts';
 import { HOSTILE, SECRETS } from '../support/hostile.ts';
@@ -77,7 +78,10 @@ t.test('a value that was seen in a header is hidden wherever it stands', async (
   const secrets = new Secrets();
   for (const key of ['test-key', 'test-key-longer']) secrets.learn({ 'X-Api-Key': key });
   secrets.learn({ cookie: 'a=s%3Aencoded.1; b=1', authorization: `Token ${'long'.repeat(99)}` });
-  t.equal(secrets.hide('test-key-longer, s:encoded.1, 1, longlonglong…'), '[hidden], [hidden], 1, [hidden]…');
+  t.equal(
+    withoutTags(secrets.hide('test-key-longer, s:encoded.1, 1, longlonglong…')),
+    '[hidden], [hidden], 1, [hidden]…',
+  );
 });
 
 t.test('shards merge to the same results as one run, or not at all', async (t) => {

@@ -16,6 +16,10 @@ export function fill(text: string, values: Values, escape = (value: string, _bef
   });
 }
 
+export function withoutPlaceholders(text: string): string {
+  return text.replaceAll(PLACEHOLDER, '');
+}
+
 /** What stands for an address on loopback. */
 export function addressValues(name: string, port: number, url = `http://127.0.0.1:${port}`): [string, string][] {
   const members = { url, host: '127.0.0.1', port: String(port), address: `127.0.0.1:${port}` };

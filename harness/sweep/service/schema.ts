@@ -19,6 +19,7 @@ import { POLICIES } from '../policies/list.ts';
 
 const MOST_ITEMS = 1000;
 const MOST_UPSTREAMS = 32;
+const LONGEST_SECRET = 10_000;
 
 const maybe = v.optional;
 const described = <Output>(schema: Schema<Output>, words: string): Schema<Output> =>
@@ -163,6 +164,22 @@ const raceSchema = fields({
   quiet: maybe(described(durationMs, 'How long the service must stand still after each step.')),
 });
 
+const secret = v.pipe(
+  text,
+  v.regex(/[^\s*]/, 'would hide everything; give a name or a value'),
+  v.maxLength(LONGEST_SECRET, `is over the limit of ${LONGEST_SECRET} characters`),
+  v.check((entry) => entry.split('*').length <= 3, 'has more than two "*"'),
+);
+const secretSchema = orShort(
+  fields({
+    name: maybe(described(secret, 'A variable, header, parameter, field, column or key whose value is hidden.')),
+    value: maybe(
+      described(v.pipe(secret, v.minLength(4, 'is too short to hide: it needs 4 characters')), 'Text to hide.'),
+    ),
+  }),
+  (entry) => ({ name: entry }),
+);
+
 const readySchema = orShort(
   fields({
     path: maybe(described(path, 'It is ready when this answers 2xx.')),
@@ -191,6 +208,7 @@ export const serviceEntries = {
   messages: maybe(described(SCHEMAS.messages, 'The length of the built-in answers.')),
   store: maybe(described(listOf(storeSchema), 'A throwaway redis or postgres, or both.')),
   ignore: maybe(described(listOf(text), 'Tables, columns, keys and fields that are not compared.')),
+  secrets: maybe(described(listOf(secretSchema), 'Names and values to hide in all output. In each, * is anything.')),
   race: maybe(described(raceSchema, 'What `soak race` does.')),
   setup: maybe(described(listOf(setupSchema), 'Requests made once on each fresh subject, with no fault.')),
   request: maybe(described(requestSchema, 'The request that each case makes.')),

@@ -4,7 +4,9 @@ import { InputError, inside, insideAsync, type InputPath } from '../../../basics
 import { contains } from '../../../basics/input/validate.ts';
 import { spelledAs } from '../../../basics/input/nearest.ts';
 import { isRecord } from '../../../basics/input/validate.ts';
+import type { Declared } from '../../../logs/declared-secrets.ts';
 import type { Secrets } from '../../../logs/secrets.ts';
+import type { CallRequest } from '../../client/call.ts';
 import type { StorePlan } from '../../stores/store-servers.ts';
 import { isLoopback, normalHost } from '../../subject/guard-policy.ts';
 import { ERROR_EVENT } from '../replies/answer.ts';
@@ -12,7 +14,7 @@ import type { ClientKind } from '../probes/probe.ts';
 import type { SweepSettings } from '../settings.ts';
 import { judgedOf, type NamedUpstream } from './judged-names.ts';
 import { checkKeptPlace } from './kept-values.ts';
-import { addressValues, checkPlaceholders } from './placeholders.ts';
+import { addressValues, checkPlaceholders, withoutPlaceholders } from './placeholders.ts';
 import { requestOf } from './request.ts';
 import type { Description } from './schema.ts';
 import { planStores, storeValues } from './store-plans.ts';
@@ -25,8 +27,7 @@ export interface Service {
   /** Set in place of a command, if it is already running. */
   address: { host: string; port: number } | undefined;
   env: Record<string, string>;
-  /** Absent where only flags describe it: then `{dir}` and `{upstream.url}` in its command are not ours. */
-  files: Record<string, string> | undefined;
+  files: Record<string, string>;
   ports: string[];
   ready: NonNullable<Description['ready']>;
   client: ClientKind;
@@ -34,17 +35,19 @@ export interface Service {
   stores: StorePlan[];
   settings: SweepSettings;
   isFull: boolean;
+  /** What the user has listed as secret, and all else that they gave and that may hold one. */
+  given: { secrets: Declared[]; requests: CallRequest[]; commands: string[][] };
 }
 
 /** Its errors have the path of the mistake in the description. */
 export async function resolveService(description: Description, folder: string): Promise<Service> {
-  const { command, env = {}, files, ports = [], ready = {}, client = 'http1', counters } = description;
+  const { command, env = {}, files = {}, ports = [], ready = {}, client = 'http1', counters } = description;
   if (command && description.url) throw new InputError('a service has a command or a url, not both', ['url']);
   if (ready.path && ready.log) throw new InputError('takes one of path and log', ['ready', 'log']);
-  for (const name of Object.keys(files ?? {})) {
+  for (const name of Object.keys(files)) {
     if (isAbsolute(name) || ['..', '.'].includes(normalize(name).split(sep)[0] ?? '') || name.endsWith('/'))
       throw new InputError('expected the name of a file inside {dir}', ['files', name]);
-    if (Object.keys(files ?? {}).some((other) => normalize(other).startsWith(normalize(name) + sep)))
+    if (Object.keys(files).some((other) => normalize(other).startsWith(normalize(name) + sep)))
       throw new InputError('another file needs a folder of this name', ['files', name]);
   }
   const named = upstreamsOf(description);
@@ -85,10 +88,10 @@ export async function resolveService(description: Description, folder: string): 
     readyMs: ready.timeout,
     errorEvent,
   };
-  for (const key of ['requests', 'then'] as const)
-    for (const [index, each] of (description.race?.[key] ?? []).entries())
-      inside(['race', key, index], () => requestOf(each, defaults));
-  if (files) checkAllPlaceholders(description, named);
+  const raced = (['requests', 'then'] as const).flatMap((key) =>
+    (description.race?.[key] ?? []).map((each, index) => inside(['race', key, index], () => requestOf(each, defaults))),
+  );
+  checkAllPlaceholders(description, named);
   const address = url && { host: url.hostname.replaceAll(/[[\]]/g, ''), port: Number(url.port || 80) };
   return {
     folder,
@@ -103,19 +106,27 @@ export async function resolveService(description: Description, folder: string): 
     stores: planStores(description, folder),
     settings,
     isFull: description.full ?? false,
+    given: {
+      secrets: description.secrets ?? [],
+      requests: raced,
+      commands: [command ?? [], ...(description.store ?? []).map(({ schema = [] }) => schema)],
+    },
   };
 }
 
-export function learnSecrets({ command = [], env, files = {}, settings }: Service, secrets: Secrets): void {
-  secrets.learnCommand(command);
-  secrets.learnEnvironment({ ...files, ...env });
+export function learnSecrets({ env, files, settings, given }: Service, secrets: Secrets): void {
+  secrets.declare(given.secrets);
+  // The subject inherits it, and the list may name its variables.
+  secrets.learnEnvironment({ ...process.env, ...files });
+  secrets.learnVariables(env, {});
+  for (const command of given.commands) secrets.learnCommand(command);
   const { request, setup, counters } = settings;
-  for (const each of [request, counters?.request, ...setup.map((step) => step.request)]) {
-    if (typeof each !== 'object') continue;
-    // One with a placeholder is learnt once that has been filled in.
-    const headers = Object.entries(each.headers ?? {}).filter(([, value]) => !value.includes('{'));
-    secrets.learnCommand(headers.map(([name, value]) => `${name}: ${value}`));
-    secrets.learnEnvironment({ path: each.path, body: each.body });
+  for (const each of [request, counters?.request, ...setup.map((step) => step.request), ...given.requests]) {
+    const { path, headers = {}, body, json }: CallRequest = typeof each === 'string' ? { path: each } : (each ?? {});
+    // What a placeholder stands for is learnt when it is kept.
+    const unfilled = Object.entries(headers).map(([name, value]) => [name, withoutPlaceholders(String(value))]);
+    secrets.learnRequest({ path: withoutPlaceholders(path ?? ''), headers: Object.fromEntries(unfilled) }, 'given');
+    secrets.learnText(withoutPlaceholders(typeof body === 'string' ? body : (JSON.stringify(json) ?? '')), 'given');
   }
 }
 

@@ -63,7 +63,7 @@ t.test('a sweep leaves no credential, and refuses a replay with the placeholder'
   const command = ['--', 'env', 'DB_PASSWORD=made-up-1006', process.execPath, 'app.mjs', '--password', 'made-up-1007'];
   const run = await soak(folder, [...flags, ...request, ...command], { SERVICE_TOKEN: 'made-up-1008' });
   t.match(run.record.results, [
-    { broke: ['honest'], log: [/^it failed with( \[hidden\]){7}$/], replay: /"max_tokens":100/ },
+    { broke: ['honest'], log: [/^it failed with( \[hidden-\w{4}\]){7}$/], replay: /"max_tokens":100/ },
   ]);
   t.notMatch(everythingOf(folder, run).join('\n'), /up-100/);
 
@@ -82,6 +82,6 @@ t.test("a run's logs and results hold nothing of its environment or its argument
     'a.soak.ts': scenarioFile('A', 'console.log(process.env.DB_PASSWORD); run.equal(process.env.DB_PASSWORD, 1);'),
   });
   const run = await soak(folder, ['--node-arg=--title=pg://me:made-up-1002@db.test'], { DB_PASSWORD: 'made-up-1001' });
-  t.match(run.byId.A.findings, [{ actual: /\[hidden\]/ }]);
+  t.match(run.byId.A.findings, [{ actual: /\[hidden-\w{4}\]/ }]);
   t.notMatch(everythingOf(folder, run).join('\n'), /up-100/);
 });

@@ -6,7 +6,9 @@ import t from 'tap';
 import { parse } from 'yaml';
 import { STARTER_SERVICE } from '../../../harness/cli/starter-files.ts';
 import { readServiceFile } from '../../../harness/sweep/service/file.ts';
+import { launch } from '../../../harness/sweep/service/launch.ts';
 import { fill } from '../../../harness/sweep/service/placeholders.ts';
+import { resolveService } from '../../../harness/sweep/service/service.ts';
 import { Session } from '../../../harness/sweep/session.ts';
 import { Timeline } from '../../../logs/timeline.ts';
 import { project, ROOT } from '../../support/cli.ts';
@@ -119,8 +121,25 @@ t.test('a kept value stays text wherever it goes, and is a secret', async (t) =>
     body: '{"id":"a\\"b&c/d plain"}',
     headers: { 'x-id': 'a"b&c/d plain', cookie: /^sid=first-cookie$/ },
   });
-  t.equal(target.timeline.secrets.hide('a"b&c/d plain and first-cookie'), '[hidden] and [hidden]');
+  t.match(target.timeline.secrets.hide('a"b&c/d plain and first-cookie'), /^\[hidden-\w+\] and \[hidden-\w+\]$/);
   session.keep({ id: 'body' }, reply('a\r\nx-admin: 1', []), target);
   t.throws(() => session.fill({ headers: { a: '{id}' } }), /not one line/);
   t.throws(() => session.keep({ id: 'body.tokn' }, reply('{"token":1}', []), target), /did you mean "token"/);
+});
+
+t.test('secrets are names or values, and one that could not work is refused', async (t) => {
+  t.same((await read(t, 'secrets: [ssn, { value: 007700 }]')).secrets, [{ name: 'ssn' }, { value: '007700' }]);
+  for (const [entry, message] of [
+    ["'*'", /:1:11: .*would hide everything/],
+    ['{ value: abc }', /too short to hide/],
+    ['{ valu: abcd }', /did you mean "value"/],
+  ])
+    await t.rejects(read(t, `secrets: [${entry}]`), { message });
+});
+
+t.test('placeholders are the same with flags as with a file', async (t) => {
+  const service = await resolveService({ command: ['app', '{upstream.port}', '{dir}/x'] }, '.');
+  const peers = { upstreams: [{ name: '', url: 'http://127.0.0.1:9', port: 9 }], stores: [] };
+  t.same(await launch(service, peers, '/scratch', async ({ command }) => command), ['app', '9', '/scratch/x']);
+  await t.rejects(resolveService({ command: ['app', '{upstream.ulr}'] }, '.'), /did you mean/);
 });

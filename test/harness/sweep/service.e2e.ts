@@ -230,12 +230,12 @@ t.test('a cookie and a kept value are sent, and reach no report', async (t) => {
   );
   const { broke, stdout, folder } = await sweepOf(t, files, only('upstream/close/start/once'));
   t.same(broke, ['honest']);
-  t.match(stdout, 'got [hidden] [hidden]');
+  t.match(stdout, /got \[hidden-\w+\] \[hidden-\w+\]/);
   t.notMatch(stdout + readFileSync(join(folder, '.soak/result.json'), 'utf8'), /lantern|biscuit/);
   writeFileSync(join(folder, 'a.soak.ts'), scenarioFile('A', "await run.sweep('service.yaml');"));
   await soak(folder, ['A', '--case', 'upstream/close/start/once', '--out', 'out']);
   const logs = globSync('out/**/*.log', { cwd: folder }).map((file) => readFileSync(join(folder, file), 'utf8'));
-  t.match(logs.join(), 'gives [hidden]');
+  t.match(logs.join(), 'gives [hidden-');
   t.notMatch(logs.join(), /lantern|biscuit/);
 });
 
@@ -303,7 +303,7 @@ t.test('a healthy request that fails is explained', { jobs: 2 }, async (t) => {
     [
       "(_, r) => r.writeHead(401).end('who are you')",
       'request: { headers: { authorization: Bearer abc } }',
-      /authorization: \[hidden\].*who are you.*none.*wants credentials/s,
+      /authorization: \[hidden-\w+\].*who are you.*none.*wants credentials/s,
     ],
     ["(_, r, s) => relay(r, s, 'https://api.example.test')", '', /guard refused api.example.test.*"hosts"/s],
     ['(_, r, s) => relay(r, s)', 'upstream: h2c', /no call was understood/],
