@@ -20,7 +20,7 @@ export default defineCommand({
   about:
     'Relays calls from a loopback port to URL, and keeps them in FILE as a script for soak serve and soak sweep.\n' +
     'The first line printed is the URL to call. It takes HTTP/1.1, HTTP/2, gRPC, Connect and WebSocket, until it is interrupted.\n' +
-    'FILE is YAML, or JSON if its name ends in .json. Credentials are left out.',
+    'FILE is YAML, or JSON if its name ends in .json. Credentials are left out, and at the end it names each place that may still hold one.',
   example: EXAMPLE,
   endsBySignal: true,
   flags: {
@@ -61,6 +61,7 @@ export default defineCommand({
     } finally {
       routes = await recorder.stop();
     }
+    for (const doubt of recording.doubts) warn(`note: in ${file}, ${doubt}`);
     if (routes > 0) console.log(`${file} has ${routes} ${routes === 1 ? 'route' : 'routes'}`);
     else warn(`no call was recorded, so ${file} ${isNew ? 'has no routes' : 'is as it was'}`);
     return 0;

@@ -2,20 +2,26 @@
 // A log may lose whatever looks like one. A replay may not, so only values that were seen to be one are replaced.
 import type { IncomingHttpHeaders } from 'node:http';
 import { isRecord } from '../../basics/input/validate.ts';
-import { isNoWord, isSecretSetting, secrecyOf } from '../../logs/secret-names.ts';
-import { HIDDEN, Secrets } from '../../logs/secrets.ts';
+import { hasPlaceholder, type Span } from '../../logs/hidden.ts';
+import { keysIn } from '../../logs/key-forms.ts';
+import { KnownValues } from '../../logs/known-values.ts';
+import { isCredentialItself, isSecretSetting, secrecyOf } from '../../logs/secret-names.ts';
+import { base64SpellingsOf, isNoWord, isPlain, looksLikeKey, spellingsOf } from '../../logs/secret-values.ts';
+import { Secrets } from '../../logs/secrets.ts';
+import { namedValuesIn } from './named-values.ts';
 import { parseJson } from './readable.ts';
+import { asText, joinedTexts, mapTexts } from './texts.ts';
 
-const KEPT_SPELLINGS = 4096;
+/** Several for each credential that a script of the largest size could hold. */
+const KEPT_SPELLINGS = 200_000;
+const WHOLE = { onlyWhole: true };
 /** A token that only says where a list goes on. Without it, every page would be the first. */
 const CURSOR = /(page|pagin|next|continu|cursor|resum|sync)(e|g|ation|ption)?[-_]?(token|key)/i;
 /** These name a credential only if the value looks like one. */
 const VAGUE_NAME = /^(code|app_?id)$|(authentication|session|ticket)$/i;
 const LOGIN_COOKIE = /sess|sid|auth|login|token|key|secret|jwt|[cx]srf/i;
-/** Also `"client_secret": { "value": … }`. */
-const JSON_FIELD = /"([\w-]{3,40})"\s*:\s*(?:\{\s*"value"\s*:\s*)?"((?:[^"\\\s]|\\[/u]){8,4096})"/g;
-/** In a form or a URL, which may stand in JSON or HTML. */
-const PAIR = /(?:^|[?&#]|&amp;|\\u0026)([\w.-]{3,40})=((?:[^\s&"'<>\\#;,]|\\\/){8,4096})/g;
+/** Also the like of `YOUR_API_KEY`, in an answer that explains itself. */
+const NO_VALUE = /^(true|false|null|[A-Z]+(_[A-Z]+)+|)$/;
 /** Browsers cannot set a handshake's headers, so they pass a key as a subprotocol. */
 const IN_SUBPROTOCOL = /(?:key|token|bearer|authorization)(?:[.-]|,\s*)([^\s,]{8,})/gi;
 
@@ -26,19 +32,17 @@ export function isCredential(name: string, value: string): boolean {
   return isSecretSetting(name, value) && (secrecyOf(name) === 'certain' || !CURSOR.test(name));
 }
 
-/** Unlike a name such as `v4.channel.k8s.io`, it has a long stretch that is no word. */
-export function looksLikeKey(value: string): boolean {
-  return value.length >= 16 && value.split(/[^a-z\d]/i).some((run) => run.length >= (isNoWord(run) ? 10 : 20));
-}
-
 function looksRandom(value: string): boolean {
   return value.length >= (isNoWord(value) ? 12 : 20);
 }
 
 export class Credentials {
-  /** Each spelling of each value, with what takes its place. The latest is last. */
-  readonly #known = new Map<string, string>();
-  #fresh: string[] = [];
+  /** Each spelling of each value, with what takes its place. */
+  readonly #known = new KnownValues(KEPT_SPELLINGS);
+  /** Each name and value of a field that is hidden only there, being short or made of words. */
+  readonly #inPlace = new Set<string>();
+  #fresh: KnownValues | undefined;
+  #count = 0;
 
   learnHeaders(headers: IncomingHttpHeaders = {}): void {
     const inHeaders = new Secrets();
@@ -52,7 +56,7 @@ export class Credentials {
           this.learnQuery(new URLSearchParams(value.replace(/^[^?#]*./, '').replace('#', '&')));
         else if (isCredential(name, value) && !/^(idempotency|sec-websocket)-/.test(name))
           inHeaders.learn({ authorization: value });
-        else this.#learnPairs(value);
+        else this.learnFields(value);
         if (name.endsWith('authorization')) this.#learnUser(value);
       }
     }
@@ -62,48 +66,50 @@ export class Credentials {
     for (const [name, value] of query) if (isCredential(name, value)) this.#keep(value);
   }
 
-  /** From fields such as a login's `refresh_token`, in JSON, a form or a URL, and never from prose. */
+  /** From keys of a known form, and from fields such as a login's `refresh_token`. Never from prose. */
   learnFields(text: string): void {
-    this.#learnPairs(text);
-    for (const [, name = '', value = ''] of text.matchAll(JSON_FIELD)) {
+    for (const { value } of keysIn(text)) this.#keep(unescaped(value));
+    for (const { name, value, written } of namedValuesIn(text)) {
+      if (!isCredential(name, value) && !isCredentialItself(name)) continue;
       const secrecy = secrecyOf(name);
-      const isLikely = secrecy === 'certain' ? isNoWord(value) || looksRandom(value) : /^(token|jwt)$/.test(name);
-      if (isLikely && isCredential(name, value) && (secrecy === 'certain' || (isNoWord(value) && value.length >= 16)))
-        this.#keep(value);
+      const isRandom = secrecy === 'certain' ? isNoWord(value) && !/^\d{4}-\d\d-|:\/\//.test(value) : false;
+      const isToken = secrecy === 'token' && isNoWord(value) && value.length >= 16 && !isPlain(value);
+      // A bare `key` or `signature` in JSON is as often that of a cache or of a message.
+      const isKey = looksLikeKey(value) && (secrecy === 'certain' || secrecy === 'token' || !written?.startsWith('"'));
+      if ((isRandom || isToken || isKey) && this.#keep(value)) continue;
+      if (isCredentialItself(name) && !NO_VALUE.test(value)) this.#keepInPlace(name, value, written);
     }
   }
 
-  /** The spellings that were learnt since the last time, which what is written already may hold. */
-  takeFresh(): string[] {
-    return this.#fresh.splice(0);
+  /** Those that were learnt since the last time, if any, which what is written already may hold. */
+  takeFresh(): ((text: string) => boolean) | undefined {
+    const fresh = this.#fresh;
+    this.#fresh = undefined;
+    return fresh && ((text) => fresh.spansIn(text, WHOLE).length > 0);
   }
 
-  /** The spellings that stand in this text. */
-  foundIn(text: string): string[] {
-    return [...this.#known.keys()].filter((known) => text.includes(known)).sort((a, b) => b.length - a.length);
+  /** Where they stand in this text. Each span's value is what takes its place. */
+  foundIn(text: string): Span[] {
+    return this.#known.spansIn(text, WHOLE);
   }
 
   /** A copy without them. Bytes keep their length, which a binary format may state. */
-  hideIn<T>(data: T): T {
-    const found = this.foundIn(textIn(data));
-    const inText = (text: string): string =>
-      found.reduce((rest, known) => rest.replaceAll(known, this.#known.get(known) ?? HIDDEN), text);
+  hideIn<T>(given: T): T {
+    for (const text of joinedTexts(given).values()) for (const { value } of keysIn(text)) this.#keep(unescaped(value));
+    const inText = (text: string): string => replaced(text, this.foundIn(text), ({ value }) => value);
     const inBytes = (text: string): string =>
-      found.reduce((rest, known) => rest.replaceAll(known, 'x'.repeat(known.length)), text);
-    const hide = (value: unknown): unknown => {
-      if (typeof value === 'string') return inText(value);
-      if (typeof value === 'number') return found.includes(String(value)) ? 0 : value;
-      if (Buffer.isBuffer(value)) return Buffer.from(inBytes(value.toString('latin1')), 'latin1');
-      if (Array.isArray(value)) return value.map(hide);
-      if (!isRecord(value)) return value;
-      return Object.fromEntries(Object.entries(value).map(([key, field]) => [inText(key), hide(field)]));
-    };
-    return found.length === 0 ? data : (hide(data) as T);
-  }
-
-  #learnPairs(text: string): void {
-    for (const [, name = '', value = ''] of text.matchAll(PAIR))
-      if (isCredential(name, value) && looksLikeKey(value)) this.#keep(value);
+      replaced(text, this.foundIn(text), ({ start, end }) => 'x'.repeat(end - start));
+    const data = mapTexts(
+      given,
+      (value, _, name) => {
+        if (Buffer.isBuffer(value)) return Buffer.from(inBytes(asText(value)), 'latin1');
+        const isInPlace = this.#inPlace.has(`${name} ${value}`);
+        if (typeof value === 'number') return isInPlace || this.#known.get(String(value)) ? 0 : value;
+        return isInPlace ? 'x'.repeat(value.length) : inText(value);
+      },
+      inText,
+    );
+    return withoutPieces(data, inBytes);
   }
 
   #learnSubprotocols(offer: string): void {
@@ -125,42 +131,70 @@ export class Credentials {
     if (LOGIN_COOKIE.test(name) || (looksRandom(value) && !/^[\w+-]+\/[a-z_/]+$/i.test(value))) this.#keep(value);
   }
 
-  #keep(value: string): void {
-    if (value.length < (isNoWord(value) ? 6 : 8) || value.includes(HIDDEN)) return;
-    const placeholder = value.length < HIDDEN.length ? 'x'.repeat(value.length) : HIDDEN;
-    for (const spelling of spellingsOf(value)) this.#keepSpelling(spelling, placeholder);
-    // As in gRPC's binary metadata, or an error's details, where it may start at any of three offsets.
-    for (const offset of value.length >= 12 ? [0, 1, 2] : []) {
-      const bytes = Buffer.from(value).subarray(offset);
-      const groups = Math.floor(bytes.length / 3);
-      this.#keepSpelling(bytes.toString('base64', 0, groups * 3), Buffer.alloc(groups * 3, 'x').toString('base64'));
-    }
+  /** Says whether it is long enough to be replaced wherever it stands. */
+  #keep(value: string): boolean {
+    if (hasPlaceholder(value) || value.length < (isNoWord(value) ? 6 : 8)) return false;
+    // Tags count up, so that recording the same calls again gives the same file.
+    const placeholder = this.#known.get(value) ?? placeholderOf(++this.#count, value.length);
+    // A body is searched as bytes too.
+    for (const spelling of [...spellingsOf(value), Buffer.from(value).toString('latin1')])
+      if (spelling.length >= 6) this.#keepSpelling(spelling, placeholder);
+    // As in gRPC's binary metadata, or an error's details.
+    for (const spelling of value.length >= 12 ? base64SpellingsOf(value) : [])
+      this.#keepSpelling(spelling, Buffer.alloc((spelling.length / 4) * 3, 'x').toString('base64'));
+    return true;
+  }
+
+  #keepInPlace(name: string, value: string, written: string | undefined): void {
+    if (hasPlaceholder(value) || /^x+$/.test(value)) return;
+    if (this.#inPlace.size < KEPT_SPELLINGS) this.#inPlace.add(`${name} ${value}`);
+    const spelling = spellingsOf(value).find((each) => written?.includes(each));
+    if (!written || !spelling) return;
+    const at = written.lastIndexOf(spelling);
+    // A number stays a number.
+    const filler = (/^"/.test(written) && !written.endsWith('"') ? '1' : 'x').repeat(spelling.length);
+    let pair = [written, written.slice(0, at) + filler + written.slice(at + spelling.length)];
+    for (let depth = 0; depth < 3; depth++, pair = pair.map((text) => JSON.stringify(text).slice(1, -1)))
+      this.#keepSpelling(pair[0] ?? '', pair[1] ?? '');
   }
 
   #keepSpelling(spelling: string, placeholder: string): void {
-    if (!this.#known.delete(spelling)) this.#fresh.push(spelling);
-    this.#known.set(spelling, placeholder);
-    if (this.#known.size > KEPT_SPELLINGS) this.#known.delete(this.#known.keys().next().value ?? '');
+    const known = { text: spelling, value: placeholder };
+    if (this.#known.get(spelling) === undefined) (this.#fresh ??= new KnownValues(KEPT_SPELLINGS)).add(known);
+    this.#known.add(known);
   }
 }
 
-function spellingsOf(value: string): string[] {
-  const inJson = JSON.stringify(value).slice(1, -1);
-  const inQuery = new URLSearchParams({ v: value }).toString().slice('v='.length);
-  const decoded = new URLSearchParams(`v=${value.replaceAll('+', '%2B').replaceAll('&', '%26')}`).get('v') ?? value;
-  const inUrl = encodeURIComponent(Buffer.from(value).toString());
-  const unescaped = value.includes('\\') ? ((parseJson(`"${value}"`) as string | undefined) ?? value) : value;
-  // A query reads the "+" of a key that was not escaped as a space.
-  return [
-    value,
-    value.replaceAll(' ', '+'),
-    unescaped,
-    inJson,
-    inJson.replaceAll('/', '\\/'),
-    inQuery,
-    inUrl,
-    decoded,
-  ].filter(({ length }) => length >= 6);
+/** Of a span that begins inside another, only the rest is left to replace. */
+function replaced(text: string, spans: Span[], fill: (span: Span) => string): string {
+  let [result, copiedTo] = ['', 0];
+  for (const span of spans) {
+    const rest = span.start < copiedTo ? 'x'.repeat(Math.max(0, span.end - copiedTo)) : fill(span);
+    [result, copiedTo] = [result + text.slice(copiedTo, span.start) + rest, Math.max(copiedTo, span.end)];
+  }
+  return result + text.slice(copiedTo);
+}
+
+/** It is no longer than the value, so that a script at its size limit stays within it. */
+function placeholderOf(tag: number, room: number): string {
+  return room < `[hidden-${tag}]`.length ? String(tag).padStart(room, 'x') : `[hidden-${tag}]`;
+}
+
+/** A credential may come in pieces, one in each message. They keep their lengths. */
+function withoutPieces<T>(data: T, blank: (text: string) => string): T {
+  const rests = new Map([...joinedTexts(data)].map(([place, text]) => [place, blank(text)]));
+  return mapTexts(data, (value, place) => {
+    if (typeof value === 'number') return value;
+    const rest = rests.get(place) ?? '';
+    rests.set(place, rest.slice(value.length));
+    const own = rest.slice(0, value.length);
+    return typeof value === 'string' ? own : Buffer.from(own, 'latin1');
+  });
+}
+
+/** A key that was found in JSON, such as a private key with its line ends. */
+function unescaped(value: string): string {
+  return value.includes('\\') ? ((parseJson(`"${value}"`) as string | undefined) ?? value) : value;
 }
 
 /** Every key and value in the data, to be searched. */

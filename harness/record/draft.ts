@@ -1,14 +1,16 @@
 // The script as it stands: its routes by path, each with its text, within the size that a script may have.
 import { LARGEST_FILE_BYTES } from '../../basics/input/data-file.ts';
-import { HIDDEN } from '../../logs/secrets.ts';
+import { PLACEHOLDER } from '../../logs/hidden.ts';
 import type { Codec } from '../../upstreams/codecs/codec.ts';
 import { besideWebSockets } from './beside-ws.ts';
 import { textIn, type Credentials } from './credentials.ts';
 import { TooLargeError } from './decompress.ts';
+import { doubtfulPlacesIn } from './doubts.ts';
 import { sortIn, type Kind, type Sample, type Sorted } from './kinds.ts';
 import type { Recorded } from './protocol.ts';
 import { checkRoute } from './route-check.ts';
 import { asData, type ScriptText } from './script-text.ts';
+import { joinedTexts } from './texts.ts';
 import { matchFor } from './traits.ts';
 
 /** For the script's settings, and for quotes around a credential that is hidden later. */
@@ -60,6 +62,18 @@ export class Draft {
     return entries.flatMap(({ written }) => written.map(({ text }) => text)).filter(({ length }) => length > 0);
   }
 
+  /** For each method and path that has any, the places that may hold a credential all the same. */
+  get doubts(): { name: string; places: string[] }[] {
+    return [...this.#paths.values()].flatMap(({ target: { method, path }, written }) => {
+      const routes = written.filter(({ text }) => text.length > 0).map(({ route }) => route);
+      const places = doubtfulPlacesIn([
+        { path },
+        ...routes.flatMap(({ asks, answer }) => [{ match: matchFor(undefined, '/', [...asks]) }, ...answer.steps]),
+      ]);
+      return places.length > 0 ? [{ name: [method, path].filter(Boolean).join(' '), places }] : [];
+    });
+  }
+
   /** Throws, and changes nothing, if there is no room for the call or no route can play it. */
   add(given: Target, sample: Sample): { hasChanged: boolean; leftOut: Sorted['leftOut'] } {
     const target = this.#withoutCredentials(given);
@@ -82,10 +96,10 @@ export class Draft {
 
   /** An answer may give out a value that only a later call shows to be a credential. Says whether any had. */
   hideFresh(): boolean {
-    const fresh = this.#credentials.takeFresh();
+    const hasFresh = this.#credentials.takeFresh();
     let hasChanged = false;
-    for (const entry of fresh.length > 0 ? this.#paths.values() : []) {
-      for (const stale of entry.written.filter(({ words }) => fresh.some((value) => words.includes(value)))) {
+    for (const entry of hasFresh ? this.#paths.values() : []) {
+      for (const stale of entry.written.filter(({ words }) => hasFresh?.(words))) {
         entry.target = this.#withoutCredentials(entry.target);
         this.#size -= stale.text.length;
         try {
@@ -102,7 +116,7 @@ export class Draft {
   }
 
   #withoutCredentials(target: Target): Target {
-    return { ...target, path: this.#credentials.hideIn(target.path).replaceAll(HIDDEN, '*') };
+    return { ...target, path: this.#credentials.hideIn(target.path).replaceAll(PLACEHOLDER, '*') };
   }
 
   /** The first WebSocket changes the script's protocol, and with it what its routes may say. */
@@ -123,7 +137,11 @@ export class Draft {
     const { hasFaults } = checkRoute(asData({ match, preset, startAfter, steps }), protocol, codec);
     // A scenario that never reaches a recorded error has not thereby proved nothing.
     const data = asData({ match, preset, startAfter, optional: hasFaults || undefined, steps }) as object;
-    return { route, words: textIn([match, route.answer.steps]), text: this.#format.route(data) };
+    return {
+      route,
+      words: textIn([match, route.answer.steps, ...joinedTexts(route.answer.steps).values()]),
+      text: this.#format.route(data),
+    };
   }
 }
 

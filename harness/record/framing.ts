@@ -1,5 +1,6 @@
 // Finds the messages in an HTTP body, however the network happened to cut it.
 import { isUtf8 } from 'node:buffer';
+import type { Span } from '../../logs/hidden.ts';
 import { PREFIX_BYTES } from '../../upstreams/codecs/envelope.ts';
 import { TooLargeError } from './decompress.ts';
 import { MOST_PIECES, type Piece } from './transcript.ts';
@@ -15,8 +16,8 @@ export function bytesOf(pieces: Piece[]): Buffer {
   return Buffer.concat(pieces.map(({ bytes }) => bytes));
 }
 
-/** `isStreamed` is false for a body of a stated length. `wholes` are texts that no cut may fall inside. */
-export function messagesIn(pieces: Piece[], type: string, isStreamed: boolean, wholes: string[] = []): Piece[] {
+/** `isStreamed` is false for a body of a stated length. `wholes` are places that no cut may fall inside. */
+export function messagesIn(pieces: Piece[], type: string, isStreamed: boolean, wholes: Span[] = []): Piece[] {
   const body = bytesOf(pieces);
   const text = body.toString('latin1');
   const after = (pattern: RegExp): number[] => Array.from(text.matchAll(pattern), (end) => end.index + end[0].length);
@@ -26,9 +27,9 @@ export function messagesIn(pieces: Piece[], type: string, isStreamed: boolean, w
   else if (ENVELOPES.test(type)) ends = envelopeEnds(body);
   else if (isStreamed) ends = chunkEnds(pieces, body, isUtf8(body) || type.startsWith('text/'));
   if (ends.length > MOST_PIECES) throw new TooLargeError();
-  const isInside = (end: number, whole: string): boolean =>
-    text.slice(Math.max(0, end - whole.length + 1), end + whole.length - 1).includes(whole);
-  return cut(pieces, body, [...ends.filter((end) => !wholes.some((whole) => isInside(end, whole))), body.length]);
+  const isInside = new Uint8Array(body.length);
+  for (const { start, end } of wholes) isInside.fill(1, start + 1, end);
+  return cut(pieces, body, [...ends.filter((end) => !isInside[end]), body.length]);
 }
 
 function envelopeEnds(body: Buffer): number[] {

@@ -1,4 +1,5 @@
 // Turns a plain HTTP response into steps.
+import { isUtf8 } from 'node:buffer';
 import { breakOf, HEALTH, paced, type Act, type Answer } from './answer.ts';
 import type { Credentials } from './credentials.ts';
 import { decompressed } from './decompress.ts';
@@ -12,8 +13,9 @@ export async function httpAnswer(call: Ended, credentials: Credentials, keepsPau
   const type = head?.headers['content-type'] ?? '';
   const encoding = head?.headers['content-encoding'];
   const plain = await decompressed(call.pieces, encoding);
-  const text = bytesOf(plain ?? call.pieces).toString('latin1');
-  credentials.learnFields(text);
+  const body = bytesOf(plain ?? call.pieces);
+  const text = body.toString('latin1');
+  credentials.learnFields(isUtf8(body) ? body.toString() : text);
   const isStreamed = head?.headers['content-length'] === undefined;
   const messages = messagesIn(plain ?? call.pieces, plain ? type : '', isStreamed, credentials.foundIn(text));
   // The rest of an event that the caller did not wait for is unknown.

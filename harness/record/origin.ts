@@ -5,7 +5,7 @@ import net, { type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import tls, { type TLSSocket } from 'node:tls';
 import { InputError } from '../../basics/input/input-error.ts';
-import { HIDDEN } from '../../logs/secrets.ts';
+import { HIDDEN } from '../../logs/hidden.ts';
 import { ignore } from '../../upstreams/wire/wire.ts';
 import type { PlainHeaders } from './headers.ts';
 

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { LARGEST_FILE_BYTES } from '../../basics/input/data-file.ts';
 import { InputError, messageOf } from '../../basics/input/input-error.ts';
+import { withoutTags } from '../../logs/hidden.ts';
 import type { Codec } from '../../upstreams/codecs/codec.ts';
 import type { Method } from '../../upstreams/codecs/methods.ts';
 import { isRpc, loadCodec } from '../../upstreams/protocols.ts';
@@ -67,6 +68,11 @@ export class Recording {
     if (this.#isUnsaved) this.#writing(() => this.#save());
     this.#file.dropSpare();
     return this.#draft.routes.length;
+  }
+
+  /** What the script has kept and may be a credential, a line for each method and path. */
+  get doubts(): string[] {
+    return this.#draft.doubts.map(({ name, places }) => `${name} may hold a credential, at ${places.join(', ')}`);
   }
 
   async #take(call: Ended): Promise<void> {
@@ -154,6 +160,6 @@ function gistOf({ outline, steps }: Answer): string {
     return step.delay ? [] : step.head ? [location, subprotocol].filter(Boolean) : [step];
   });
   return createHash('sha256')
-    .update(JSON.stringify([outline, asData(telling)]))
+    .update(withoutTags(JSON.stringify([outline, asData(telling)])))
     .digest('base64');
 }

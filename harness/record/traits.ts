@@ -1,6 +1,7 @@
 // The things about a request that a route's `match` could ask for, to tell it from another to the same path.
 import { isRecord } from '../../basics/input/validate.ts';
-import { isCredential, looksLikeKey, type Credentials } from './credentials.ts';
+import { looksLikeKey } from '../../logs/secret-values.ts';
+import { isCredential, type Credentials } from './credentials.ts';
 import { survivesFile } from './readable.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -58,8 +59,7 @@ export function traitsOf(call: Transcript, body: RequestBody, credentials: Crede
     traits.push(...fieldTraits(body.fields).filter((each) => body.has?.(each.body as object) ?? true));
   else if (body.text) traits.push(trait(RANK.content, { body: withoutCredentials(body.text) }));
   const usable = traits.filter(({ key, body }) => key.length <= LONGEST_VALUE && body !== '');
-  const found = credentials.foundIn(usable.map(({ key }) => key).join('\n'));
-  return usable.filter(({ key }) => !found.some((known) => key.includes(known)));
+  return usable.filter(({ key }) => credentials.foundIn(key).length === 0);
 }
 
 /** Of a form, the longest run of pairs that has none. */

@@ -74,8 +74,8 @@ t.test('credentials are gone from echoes, even from one that came first, and oth
   await get('/login');
   await get(`/keys/${KEY}?key=${KEY}`, { headers: { cookie: `region=us-east-1; t=${ticket}` } });
   t.match(routes(), [
-    { steps: [{ send: { ticket: '[hidden]', prose } }] },
-    { match: 'GET /keys/*', steps: [{}, { send: '[hidden] example.com [hidden]' }] },
+    { steps: [{ send: { ticket: '[hidden-', prose } }] },
+    { match: 'GET /keys/*', steps: [{}, { send: /^\[hidden-\d\] example.com \[hidden-\d\]$/ }] },
   ]);
   t.notMatch(text(), /sk-live|c0ffee|5e5510/);
 });

@@ -84,9 +84,9 @@ t.test('a key stays out of the file', async (t) => {
 
 t.test('what only looks like a key stays in', async (t) => {
   const subprotocol = { 'sec-websocket-protocol': 'v1.kernel.websocket.jupyter.org' };
-  const body = `/docs?api_key=YOUR_KEY_HERE&pageToken=${KEY}&code=en-GB`;
+  const body = `/docs?api_key=YOUR_KEY_HERE&pageToken=4f9a8b7c6d5e4f3a2b1c&code=en-GB`;
   const { routes } = await recorded(t, [
-    { ...HANDSHAKE, url: `/?pageToken=${KEY}`, headers: subprotocol, head: subprotocol, body },
+    { ...HANDSHAKE, url: `/?pageToken=4f9a8b7c6d5e4f3a2b1c`, headers: subprotocol, head: subprotocol, body },
   ]);
   t.same(routes[0].steps, [{ head: { headers: subprotocol } }, { send: body }]);
 });
