@@ -2,6 +2,7 @@
 import { vacuous } from '../../assertions/verdict.ts';
 import { shorten } from '../../basics/text.ts';
 import type { LiveStore } from '../stores/live-store.ts';
+import { learnFromStore } from '../stores/secrets.ts';
 import type { StorePlan } from '../stores/store-servers.ts';
 import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
@@ -20,6 +21,7 @@ export async function attachStore(plan: StorePlan, services: Services, scope: Sc
   stores.add(store);
   scope.defer(() => stores.delete(store));
   timeline.secrets.learnEnvironment(store.environment);
+  await learnFromStore(store, timeline.secrets);
   for (const port of [store.port, backend.port]) scope.defer(timers.addUpstream(port));
   scope.defer(windows.quiet.require(() => store.look().then(() => store.business)));
   const words = (): string => `it kept sending commands to ${kind} (if it polls, name the command as background)`;

@@ -3,6 +3,7 @@ import { groupBy } from '../../../basics/group-by.ts';
 import { plural, shorten } from '../../../basics/text.ts';
 import type { Secrets } from '../../../logs/secrets.ts';
 import { globMatcher } from '../../../basics/glob.ts';
+import { learnFromItems } from '../secrets.ts';
 import { changesBetween, type Item } from './item.ts';
 import { wordsOf } from './blanks.ts';
 import { timeOf, type Span } from './times.ts';
@@ -41,18 +42,9 @@ export class Comparison {
     );
   }
 
-  /** A stored value may be a credential by its column's name, and then stands in commands too. */
-  learnSecrets(items: Item[]): void {
-    for (const { name, fields } of items) {
-      const { field = name, value, key: _, ...rest } = Object.fromEntries(fields);
-      this.#secrets.learnEnvironment({ ...rest, [field]: value });
-    }
-  }
-
   /** One line for each item of each side. */
   describe({ expected, actual }: { expected: Item[]; actual: Item[] }): { expected: string; actual: string } {
     const all = [...expected, ...actual];
-    this.learnSecrets(all);
     const groups = groupBy(all, ({ group }) => group);
     const isShown = (item: Item): boolean => !item.isGone || !groups.get(item.group)?.some(({ isGone }) => !isGone);
     const describeSide = (own: Item[], others: Item[]): string => {
@@ -68,6 +60,7 @@ export class Comparison {
 
   /** Of a wide row, the first field and those that differ. */
   #describeItem({ group, name, fields, isGone }: Item, others: Item[]): string {
+    learnFromItems(this.#secrets, [{ group, name, fields }]);
     const theirs = new Set(others.flatMap((other) => (other.group === group ? other.fields.map(String) : [])));
     const own = fields.filter(([label, text]) => !(label === 'key' && text === name));
     const shown = own.length > SHOWN.fields ? own.filter((field, at) => at === 0 || !theirs.has(String(field))) : own;

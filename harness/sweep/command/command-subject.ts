@@ -16,6 +16,7 @@ import { ScriptedUpstream } from '../../../upstreams/upstream.ts';
 import type { Agents } from '../../agent/agents.ts';
 import { removeScratch } from '../../process/leftovers.ts';
 import { descriptorCounter, listensOn } from '../../process/proc.ts';
+import { learnFromStore } from '../../stores/secrets.ts';
 import type { StoreServers } from '../../stores/store-servers.ts';
 import { accepts, answers, Child } from '../../subject/child.ts';
 import { looksOf } from '../call-patterns.ts';
@@ -104,6 +105,7 @@ export async function startSubject(setting: CommandSetting, startMs: number): Pr
   };
   const fail = (error: unknown): Promise<never> => closePeers().then(() => Promise.reject(error));
   for (const plan of service.stores) stores.add(await setting.storeServers.open(plan, events).catch(fail));
+  for (const store of stores.members) await learnFromStore(store, secrets).catch(fail);
   const starting = service.address
     ? meetRunning(setting, service.address, upstreams, startMs)
     : startChild(setting, { upstreams, stores }, startMs, logLine);
