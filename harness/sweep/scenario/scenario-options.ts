@@ -37,7 +37,7 @@ export async function readOptions(given: unknown, scenarioFolder: string): Promi
   } = validate(optionsSchema, isRecord(input) ? asDescription(input, request) : input, PLACE);
   const { description, folder } =
     file === undefined
-      ? { description: { files: {} }, folder: scenarioFolder }
+      ? { description: {}, folder: scenarioFolder }
       : await (
           await import('../service/file.ts')
         ).readServiceFile(file instanceof URL ? fileURLToPath(file) : resolve(scenarioFolder, file));

@@ -8,7 +8,7 @@ import { serviceSchema, type Description } from './schema.ts';
 import { resolveService } from './service.ts';
 
 const TEXT_PLACES =
-  /^(command\/\d+|store(\/\d+)?\/schema\/\d+|ignore(\/\d+)?|(env|files)\/.+|known\/\d+\/why|(request|counters|(setup|race\/(requests|then))(\/\d+)?)\/(headers\/.+|body))$/;
+  /^(command\/\d+|store(\/\d+)?\/schema\/\d+|ignore(\/\d+)?|secrets(\/.+)?|(env|files)\/.+|known\/\d+\/why|(request|counters|(setup|race\/(requests|then))(\/\d+)?)\/(headers\/.+|body))$/;
 const INLINE_SCRIPT = /^(?:upstream|upstreams\/[^/]+)\/script\/(.+)$/;
 
 /** It is resolved once as it is, so that a mistake gets its line. */
@@ -17,7 +17,7 @@ export async function readServiceFile(file: string): Promise<{ description: Desc
   const folder = dirname(path);
   const data = await readDataFile(shownPath(path), isText);
   try {
-    const description = { files: {}, ...validate(serviceSchema, withoutEditorKeys(data.value)) };
+    const description = validate(serviceSchema, withoutEditorKeys(data.value));
     await resolveService(description, folder);
     return { description, folder };
   } catch (error) {

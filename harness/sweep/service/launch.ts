@@ -71,19 +71,15 @@ async function prepare(service: Service, { upstreams, stores }: Peers, dir: stri
   const port = await freePort();
   const values = valuesOf(port, upstreams);
   for (const name of ports) for (const [key, value] of addressValues(name, await freePort())) values.set(key, value);
-  const ofStores = storeValues(stores);
-  for (const [key, value] of ofStores) values.set(key, value);
-  if (files) values.set('dir', dir);
-  for (const [name, text] of Object.entries(files ?? {})) {
+  for (const [key, value] of storeValues(stores)) values.set(key, value);
+  values.set('dir', dir);
+  for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     writeFileSync(join(dir, name), fill(text, values));
   }
-  const forCommand = files
-    ? values
-    : new Map([...values].filter(([name]) => !name.includes('.') || ofStores.has(name)));
   const own = Object.entries(env).map(([name, text]) => [name, fill(text, values)]);
   return {
-    command: command.map((word) => fill(word, forCommand)),
+    command: command.map((word) => fill(word, values)),
     cwd: folder,
     env: {
       PORT: String(port),
