@@ -92,7 +92,7 @@ export function createRun({ host, id, freshProcess, services, cycles, network, c
     import: <Module>(subject: Importable<Module>, options?: object) =>
       ledger.track(async () => {
         services.hasOwnSubject = true;
-        if (isRecord(options) && isRecord(options.env)) services.timeline.secrets.learnEnvironment(options.env);
+        if (isRecord(options) && isRecord(options.env)) services.timeline.secrets.learnVariables(options.env);
         return (await importer.import(subject, options)) as Module;
       }),
     serve: (app: object, options?: object) => ledger.track(() => serve(app, options, services, cycles.scope)),

@@ -154,7 +154,7 @@ export class Calls {
     this.#open.add(call);
     const { method, path } = plan.request;
     const maySend = windows.corroborations.beforeCall();
-    timeline.secrets.learn(plan.request.headers);
+    timeline.secrets.learnRequest(plan.request);
     if (Buffer.isBuffer(plan.request.body)) timeline.secrets.learnText(plan.request.body.toString('utf8', 0, 65_536));
     timeline.record({ kind: 'request', method, path, cut: plan.cut && describeCut(plan.cut) }, number);
 

@@ -77,7 +77,7 @@ export async function spawnSubject(
   const command = validate(commandSchema, given, 'run.spawn');
   const { upstream, env, cwd = folder, ready, protocol } = validate(optionsSchema, options ?? {}, 'run.spawn');
   services.timeline.secrets.learnCommand(command);
-  services.timeline.secrets.learnEnvironment(env);
+  services.timeline.secrets.learnVariables(env);
   let onLine: OnLine = () => {};
   let flush = (): void => {};
   const output = log.attach(`the output of ${command[0]}`, (listener) => {

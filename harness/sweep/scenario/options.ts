@@ -20,6 +20,8 @@ export interface SweepOptions {
   store?: SweptStore | SweptStore[];
   /** Tables, columns and keys that `atomic` does not compare. */
   ignore?: string[];
+  /** Names whose values are hidden in all output, and values to hide. In each, `*` is anything. */
+  secrets?: (string | { name?: string; value?: string })[];
   /** Starts a fresh subject, with its counters and logs. They end with the case. It gets the first upstream, all by name, and the stores' variables. */
   start?(upstream: Upstream, upstreams: Record<string, Upstream>, storeEnv: Record<string, string>): Promise<Subject>;
   /** In place of `start`. */
