@@ -1,4 +1,4 @@
-import { plural } from '../basics/text.ts';
+import { plural, shorten } from '../basics/text.ts';
 import type { LogLine } from '../logs/log-line.ts';
 import type { Log } from '../logs/log.ts';
 import type { Ledger } from './ledger.ts';
@@ -13,7 +13,7 @@ export function judgeLog(log: Log, ledger: Ledger): void {
 }
 
 function findingOf(lines: LogLine[]): Finding {
-  const shown = lines.slice(0, 5).map(({ text }) => text.slice(0, 500));
+  const shown = lines.slice(0, 5).map(({ text }) => shorten(text, 500));
   return {
     verdict: 'fail',
     message: `the log has ${plural(lines.length, 'line')} at warning or error level that run.allowLog() does not cover`,

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { shorten } from './text.ts';
 
 /** Cheap to take: the stack is only formatted if something fails. */
 export interface CallSite {
@@ -63,7 +64,8 @@ export function describeOrigin(site: CallSite): string {
 
 export function withText({ file, line }: SourceLine): SourceLine {
   try {
-    return { file, line, text: readFileSync(file, 'utf8').split('\n')[line - 1]?.trim().slice(0, 200) };
+    const text = readFileSync(file, 'utf8').split('\n')[line - 1]?.trim();
+    return { file, line, text: text && shorten(text, 200) };
   } catch {
     return { file, line };
   }

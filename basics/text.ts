@@ -1,8 +1,18 @@
 // Small pieces of wording that every layer needs.
 import { stripVTControlCharacters } from 'node:util';
 
+/** A longer word is cut where the room ends. */
+const LONGEST_KEY = 300;
+const IN_KEY = /[\w+/=.~%:@-]/;
+
+/** A word that may be a key is left out whole, since its start alone could not be told for one and hidden. */
 export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+  if (text.length <= length) return text;
+  let [start, end] = [length - 1, length - 1];
+  while (end - start <= LONGEST_KEY && IN_KEY.test(text[end] ?? '')) end++;
+  while (end >= length && end - start <= LONGEST_KEY && IN_KEY.test(text[start - 1] ?? '')) start--;
+  const mayBeKey = end - start >= 16 && end - start <= LONGEST_KEY && /[\d@]|[a-z][A-Z]/.test(text.slice(start, end));
+  return `${text.slice(0, mayBeKey ? start : length - 1)}…`;
 }
 
 /** The start of some bytes, quoted, for one line of the timeline. */

@@ -5,6 +5,7 @@ import { createHook } from 'node:async_hooks';
 import { writeSync } from 'node:fs';
 import type { TestEvent } from 'node:test/reporters';
 import { pathToFileURL } from 'node:url';
+import { shorten } from '../../basics/text.ts';
 
 export interface TestLine {
   test: string;
@@ -77,7 +78,7 @@ export default async function* report(events: AsyncIterable<TestEvent>): AsyncGe
       isTop,
       isSuite,
       state: (data.skip ?? data.todo ?? false) !== false ? 'skip' : error ? failure : 'pass',
-      message: error && String(error.message).slice(0, 300),
+      message: error && shorten(String(error.message), 300),
     });
     if (!isTop) continue;
     test = undefined;

@@ -1,5 +1,7 @@
 // Names the cause of a case's findings, so that cases with one cause can be told by their words.
 import type { Finding } from '../../assertions/verdict.ts';
+import { shorten } from '../../basics/text.ts';
+import { withoutTags } from '../../logs/hidden.ts';
 import type { CaseHeading } from './cases/case.ts';
 
 interface Ending {
@@ -27,7 +29,7 @@ export function causeOf(heading: CaseHeading, { findings, death, log = [] }: End
   // Crashes with one error have one cause, whatever set them off.
   const crash =
     death && (log.find((line) => /(error|exception|panic)\b.*: /i.test(line) && !/^\s/.test(line)) ?? death);
-  return `${[...symptoms].join(', ')}: ${crash ? crash.replaceAll(/\d{3,}/g, 'N').slice(0, 160) : triggerOf(heading)}`;
+  return `${[...symptoms].join(', ')}: ${crash ? shorten(withoutTags(crash).replaceAll(/\d{3,}/g, 'N'), 160) : triggerOf(heading)}`;
 }
 
 export function symptomsOf({ findings }: Ending): string {
