@@ -23,6 +23,8 @@ export interface Finding {
   source?: 'log' | 'network' | 'upstream' | 'hang';
   /** It only ends a process whose race or sweep goes on in another. It is a finding so that this is never taken for a pass. */
   isHandOver?: true;
+  /** It had the scenario's known symptom, before a secret in its words was hidden. */
+  hadSymptom?: true;
   /** The invariant of a sweep's own that broke. */
   invariant?: string;
   /** Why it is expected, if it is on a sweep's list of known findings. */
@@ -45,8 +47,9 @@ export function worstOf(items: readonly { verdict: Verdict }[]): Verdict {
 }
 
 /** Whether it is the failure that a scenario has declared as known. */
-export function hasSymptom({ verdict, message, actual = '' }: Finding, symptom: RegExp | undefined): boolean {
-  return symptom !== undefined && verdict === 'fail' && contains(`${message}\n${actual}`, symptom);
+export function hasSymptom(finding: Finding, symptom: RegExp | undefined): boolean {
+  const { verdict, message, actual = '', hadSymptom } = finding;
+  return symptom !== undefined && verdict === 'fail' && (hadSymptom ?? contains(`${message}\n${actual}`, symptom));
 }
 
 /** Carries a finding out of the code that made it. */

@@ -87,6 +87,9 @@ export async function execute(scenario: Scenario, settings: Settings, host: Host
   network?.close();
   consoleSource?.close();
   warnings?.close();
+  // The command looks for the known symptom again, in words that have lost their secrets.
+  for (const finding of [...ledger.findings, ...ledger.knownFindings])
+    if (ledger.isKnown(finding) && !ledger.isKnown(timeline.secrets.hideIn(finding))) finding.hadSymptom = true;
   return timeline.secrets.hideIn({
     checks: ledger.checks,
     resources: ledger.resources,

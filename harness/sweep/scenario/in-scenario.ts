@@ -55,7 +55,13 @@ export async function sweepInScenario(name: string, given: unknown, host: SweepH
   const playOn: Testbeds['playOn'] = async (heading, play) => {
     const earlier = journal.plays[plays];
     if (!earlier && freshProcess) handOver.claimProcess(journal);
-    return (journal.plays[plays++] = earlier ?? timeline.secrets.hideIn(await testbeds.playOn(heading, play)));
+    return (journal.plays[plays++] = earlier ?? hidden(await testbeds.playOn(heading, play)));
+  };
+  // The journal leaves this process. A gauge's name is matched with the known findings, so it is hidden only at the end.
+  const hidden = (played: PlayedCase): PlayedCase => {
+    const safe = timeline.secrets.hideIn(played);
+    for (const [at, finding] of safe.findings.entries()) finding.invariant &&= played.findings[at]?.invariant;
+    return safe;
   };
 
   const driver = new SweepDriver({ playOn, hasFreshSubjects: true }, settings);

@@ -15,6 +15,19 @@ t.test('what a scenario gives its subject as a secret is in no output', async (t
     ),
   });
   const { stdout, record, byId } = await soak(folder, []);
-  for (const id of ['CHILD', 'DIES']) t.match(byId[id].findings[0].message, 'using [hidden]', id);
+  for (const id of ['CHILD', 'DIES']) t.match(byId[id].findings[0].message, 'using [hidden-', id);
   t.notMatch(stdout + JSON.stringify(record), SECRET);
+});
+
+t.test('a known failure stays known when its symptom is hidden', async (t) => {
+  const body = `const service = await run.serve(({ headers }, response) => response.end(headers['x-odd']));
+    run.equal((await service.call({ path: '/', headers: { 'x-odd': '${SECRET}' } })).text, 'other');`;
+  const known = (symptom: string) => `{ known: { reason: 'it echoes', symptom: /${symptom}/ } }`;
+  const folder = project(t, {
+    'same.soak.mjs': scenarioFile('SAME', body, known('plum-\\d+')),
+    'other.soak.mjs': scenarioFile('OTHER', body, known('pear-\\d+')),
+  });
+  const { record, byId } = await soak(folder, []);
+  t.same([byId.SAME.verdict, byId.OTHER.verdict], ['known', 'fail']);
+  t.notMatch(JSON.stringify(record), SECRET);
 });
