@@ -3,14 +3,15 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { InputError, messageOf } from '../basics/input/input-error.ts';
 import { unknownName } from '../basics/input/nearest.ts';
 import { validate, wholeNumber } from '../basics/input/validate.ts';
-import { SECRET_NAME } from '../logs/secrets.ts';
+import { shorten } from '../basics/text.ts';
+import { SECRET_NAME, type Secrets } from '../logs/secrets.ts';
 import { countRoutes } from './counts.ts';
 import type { Call } from './engine/call.ts';
 import type { ScriptedUpstream } from './upstream.ts';
 
 const SHOWN_BODY_BYTES = 2000;
 
-type Route = (upstream: ScriptedUpstream, name: string, query: URLSearchParams) => unknown;
+type Route = (upstream: ScriptedUpstream, name: string, query: URLSearchParams, secrets: Secrets) => unknown;
 
 const ROUTES: Record<string, Route> = {
   'GET /counts': ({ player, listener }) => ({
@@ -19,7 +20,7 @@ const ROUTES: Record<string, Route> = {
     connections: listener.connections,
     routes: countRoutes(player),
   }),
-  'GET /calls': ({ player }) => player.recent.list().map(describeCall),
+  'GET /calls': ({ player }, _name, _query, secrets) => secrets.hideIn(player.recent.list().map(describeCall)),
   'GET /holds': ({ player }) =>
     [...player.holds.all].map(([name, { parked, isOpen }]) => ({ name, parked, open: isOpen })),
   'GET /metrics': async (upstream) => (await import('./metrics.ts')).metricsOf(upstream),
@@ -38,6 +39,7 @@ export async function answerAdmin(
   upstream: ScriptedUpstream,
   request: IncomingMessage,
   response: ServerResponse,
+  secrets: Secrets,
 ): Promise<void> {
   const answer = (status: number, body: unknown): void => {
     const isText = typeof body === 'string';
@@ -53,7 +55,7 @@ export async function answerAdmin(
     const route = ROUTES[key];
     if (key === 'GET /') return answer(200, Object.keys(ROUTES));
     if (!route) return answer(404, { error: unknownName('route', key, Object.keys(ROUTES)) });
-    answer(200, await route(upstream, decodeURIComponent(name ?? ''), searchParams));
+    answer(200, await route(upstream, decodeURIComponent(name ?? ''), searchParams, secrets));
   } catch (error) {
     answer(error instanceof InputError || error instanceof URIError ? 400 : 500, { error: messageOf(error) });
   }
@@ -73,6 +75,6 @@ function describeCall({ id, method, path, query, route, outcome, headers, bytes,
     outcome,
     headers: redacted(Object.entries(headers)),
     bytes,
-    body: body.toString('utf8', 0, SHOWN_BODY_BYTES),
+    body: shorten(body.toString('utf8', 0, 2 * SHOWN_BODY_BYTES), SHOWN_BODY_BYTES),
   };
 }

@@ -3,7 +3,7 @@ import { visible } from '../../basics/text.ts';
 import { widthsOf } from '../report/text.ts';
 import { describeUnloadable } from '../worker/listing.ts';
 import { defineCommand } from './flags.ts';
-import { warn } from './secrets.ts';
+import { secrets, warn } from './secrets.ts';
 import { selectFrom, selectionFlags } from './selection.ts';
 
 export default defineCommand({
@@ -13,7 +13,9 @@ export default defineCommand({
   flags: selectionFlags,
   async run(selectors, flags, signal) {
     const { scenarios, unloadable } = await selectFrom(selectors, flags, signal);
-    const rows = scenarios.map(({ id, title = '', file }) => [id, title, relative('.', file)].map(visible));
+    const rows = scenarios.map(({ id, title = '', file }) =>
+      secrets.hideIn([id, title, relative('.', file)]).map(visible),
+    );
     const widths = widthsOf(rows).slice(0, -1);
     for (const row of rows) console.log(row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
     for (const broken of unloadable) warn(describeUnloadable(broken));

@@ -60,7 +60,7 @@ export default defineCommand({
         record.plan = JSON.stringify([
           spec.tests,
           spec.scenarios,
-          spec.command,
+          secrets.hideCommand([spec.command ?? []].flat()),
           spec.mutants.map(({ edits, expectCaught }) => [diffOf(edits), expectCaught]),
         ]);
         const mutants = flags.case === undefined ? spec.mutants : [mutantNamed(flags.case, spec.mutants)];

@@ -106,7 +106,9 @@ async function relayStdio(listener: Listener, signal: AbortSignal): Promise<numb
 function adminOf(upstream: ScriptedUpstream, adminPort: number): Listener {
   const server = http.createServer(
     (request, response) =>
-      void import('../../upstreams/admin.ts').then(({ answerAdmin }) => answerAdmin(upstream, request, response)),
+      void import('../../upstreams/admin.ts').then(({ answerAdmin }) =>
+        answerAdmin(upstream, request, response, secrets),
+      ),
   );
   return new Listener(adminPort, ({ socket }) => server.emit('connection', socket), console.error);
 }

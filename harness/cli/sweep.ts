@@ -54,7 +54,7 @@ export default defineCommand({
       const { settings, upstreams, address, isFull } = service;
       // The scripts' paths differ between the hosts of a sharded run.
       const agreed = [
-        service.command ?? [],
+        secrets.hideCommand(service.command ?? []),
         settings.known,
         settings.require,
         settings.allow,
@@ -128,7 +128,7 @@ async function sweptService(values: SweepValues, command: string[]): ReturnType<
 
 /** What is piped on has only the ids, one a line. */
 function printList({ cases, audits }: Plan | LongPlan): number {
-  const rows = [...cases.map(({ id, story }) => ({ id, title: story })), ...audits];
+  const rows = secrets.hideIn([...cases.map(({ id, story }) => ({ id, title: story })), ...audits]);
   const width = rows.reduce((most, { id }) => Math.max(most, id.length), 0);
   console.log(
     rows.map(({ id, title }) => visible(process.stdout.isTTY ? `${id.padEnd(width)}  ${title}` : id)).join('\n'),
