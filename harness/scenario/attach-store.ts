@@ -2,7 +2,7 @@
 import { vacuous } from '../../assertions/verdict.ts';
 import { shorten } from '../../basics/text.ts';
 import type { LiveStore } from '../stores/live-store.ts';
-import { learnFromStore } from '../stores/secrets.ts';
+import { learnFromStore } from '../stores/secret-listener.ts';
 import type { StorePlan } from '../stores/store-servers.ts';
 import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';

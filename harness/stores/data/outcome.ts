@@ -3,7 +3,7 @@ import { groupBy } from '../../../basics/group-by.ts';
 import { plural, shorten } from '../../../basics/text.ts';
 import type { Secrets } from '../../../logs/secrets.ts';
 import { globMatcher } from '../../../basics/glob.ts';
-import { learnFromItems } from '../secrets.ts';
+import { learnFromItems } from '../secrets/learn.ts';
 import { changesBetween, type Item } from './item.ts';
 import { wordsOf } from './blanks.ts';
 import { timeOf, type Span } from './times.ts';
@@ -60,7 +60,7 @@ export class Comparison {
 
   /** Of a wide row, the first field and those that differ. */
   #describeItem({ group, name, fields, isGone }: Item, others: Item[]): string {
-    learnFromItems(this.#secrets, [{ group, name, fields }]);
+    learnFromItems(this.#secrets, [{ name, fields }]);
     const theirs = new Set(others.flatMap((other) => (other.group === group ? other.fields.map(String) : [])));
     const own = fields.filter(([label, text]) => !(label === 'key' && text === name));
     const shown = own.length > SHOWN.fields ? own.filter((field, at) => at === 0 || !theirs.has(String(field))) : own;

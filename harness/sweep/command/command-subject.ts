@@ -16,7 +16,7 @@ import { ScriptedUpstream } from '../../../upstreams/upstream.ts';
 import type { Agents } from '../../agent/agents.ts';
 import { removeScratch } from '../../process/leftovers.ts';
 import { descriptorCounter, listensOn } from '../../process/proc.ts';
-import { learnFromStore } from '../../stores/secrets.ts';
+import { learnFromStore } from '../../stores/secret-listener.ts';
 import type { StoreServers } from '../../stores/store-servers.ts';
 import { accepts, answers, Child } from '../../subject/child.ts';
 import { looksOf } from '../call-patterns.ts';
