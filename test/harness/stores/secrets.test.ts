@@ -1,6 +1,6 @@
 import t from 'tap';
 import { itemsOf } from '../../../harness/stores/data/item.ts';
-import { learnFromCommand, learnFromItems, learnFromReply } from '../../../harness/stores/secrets.ts';
+import { learnFromCommand, learnFromItems, learnFromReply } from '../../../harness/stores/secrets/learn.ts';
 import { withoutTags } from '../../../logs/hidden.ts';
 import { Secrets } from '../../../logs/secrets.ts';
 

@@ -1,7 +1,7 @@
 // Which column each value of a statement or a row belongs to. Both are read as they are shown, with values in place.
 // A value belongs to the names in its own clause, as in `password = crypt('x', salt)`, or to the column at its place
 // in a list, as in `(name, password) values ('a', 'x')`.
-import type { NamedValue } from '../relay/named-value.ts';
+import type { NamedValue } from './named-value.ts';
 
 const TOKEN =
   /(?<![\w$])e'((?:[^'\\]|''|\\[^])*)'?|'((?:[^']|'')*)'?|(\$\w*\$)([^]*?)(?:\3|$)|(?<![\w$])(\d+)(?![\w$])|"([^"]*)"|([\w$]+)|->>?|[(),;]/gi;

@@ -1,5 +1,5 @@
 // Which key or field each value of a Redis command or reply belongs to. Both are read as they are shown.
-import type { NamedValue } from '../relay/named-value.ts';
+import type { NamedValue } from './named-value.ts';
 
 /** The place of the value, in a command that sets a whole key. */
 const VALUE_AT: Record<string, number> = { SET: 2, SETNX: 2, GETSET: 2, APPEND: 2, SETEX: 3, PSETEX: 3 };
