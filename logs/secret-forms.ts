@@ -15,6 +15,11 @@ const HEADER_VALUE = new RegExp(
     String.raw`(?:(\\*["'\x60])(?:(?!\2)(?:\\\2|[^\n]))*|\[[^\]]*\]?|\{[^{}\n]*\}(?=[,}])|(?:(?!'(?:\s|$))[^\n])+)`,
   'gi',
 );
+/** Of a header's value in a replay command. */
+const HIDDEN_PART = new RegExp(
+  String.raw`(?:(?:Bearer|Basic|Token) |[\w.-]{1,80}=)?${PLACEHOLDER.source}(?:; )?`,
+  'gi',
+);
 const BEARER = /\b(Bearer\s+)(?=[a-z]*[^a-z\s])[\w.~+/=-]{8,}/gi;
 /** A password after the user's name, or a long name alone, which is a token. */
 const IN_URL =
@@ -43,6 +48,7 @@ export function findByForm(text: string, isDeclared?: (name: string) => boolean)
     add(index + lead.length, whole.slice(lead.length));
   for (const { 0: whole, 1: name = '', 2: quote = '', index } of text.matchAll(HEADER_VALUE)) {
     const value = whole.slice(name.length + quote.length);
+    if (value.replaceAll(HIDDEN_PART, '') === '') continue;
     add(index + whole.length - value.length, value, { value: withoutScheme(value), isWhole: false });
   }
   for (const { 0: whole, 1: name = '', 2: value = '', index } of text.matchAll(ELEMENT))
@@ -57,6 +63,7 @@ export function findByForm(text: string, isDeclared?: (name: string) => boolean)
     const start = (QUOTED.lastIndex = BARE.lastIndex = index + lead.length);
     const [whole = '', quote = '', value = whole] = QUOTED.exec(text) ?? BARE.exec(text) ?? [];
     const end = start + whole.length;
+    if (!quote && text.slice(start, start + 100).search(HIDDEN_PART) === 0) continue;
     const place = { isSetting, joint, isQuoted: quote !== '', endsLine: (text[end] ?? '\n') === '\n' };
     if (secrecy !== 'declared' && !isCredential(name, value, place)) continue;
     add(start + quote.length, value);

@@ -34,7 +34,7 @@ export function isHarmless(value: string): boolean {
   return (value.length <= 12 || PLACE.test(value)) && isPlain(value);
 }
 
-/** As it is, in a URL or a form, decoded from one, and in JSON, in JSON inside JSON, and in XML. */
+/** As it is, in a URL or a form, decoded from one, in JSON, in JSON inside JSON, in XML, in SQL, and in a case's id. */
 export function spellingsOf(value: string): string[] {
   if (/^[\w.-]+$/.test(value)) return [value];
   const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
@@ -56,6 +56,7 @@ export function spellingsOf(value: string): string[] {
     ),
     value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
     value.replaceAll("'", "''"),
+    value.replaceAll(/[^\w.]+/g, '-').replaceAll(/^-|-$/g, ''),
   ];
   return [...new Set(spellings)];
 }

@@ -85,7 +85,7 @@ export class Secrets {
   }
 
   /** One that is too short to be hidden everywhere is hidden after `lead`, or else as a word, if it has a digit. */
-  learnValue(value: string, source: Source = 'seen', lead = ''): void {
+  learnValue(value: string, source: Source = 'stored', lead = ''): void {
     if (this.#keep(value, source, !lead && /\d/.test(value)) || !lead || !value) return;
     const before = lead.slice(-LONGEST_LEAD);
     this.#known[source].add({ text: before + value, value, lead: before.length, isWord: true });
@@ -185,7 +185,7 @@ export class Secrets {
     const [, lead, header = '', value = ''] = /^(\s*([\w-]+)\s*:\s*)(?!\/\/)(.+)$/s.exec(word) ?? [];
     const isNamed = this.#inHeader(header, value).length > 0;
     if (isNamed || (lead && flag === '--header')) this.learnRequest({ headers: { [header]: value } }, 'given');
-    if (isNamed) return hasPlaceholder(value) ? word : lead + placeholderFor(withoutScheme(value));
+    if (isNamed) return hasPlaceholder(value) ? word : lead + hiddenHeader(header, value);
     if (/^--(request|setup|then|url)$/.test(flag))
       this.learnRequest({ path: word.split(/\s/).find((each) => each.includes('/')) }, 'given');
     if (isScript)
@@ -199,6 +199,14 @@ export class Secrets {
     this.learnText(safe, 'given');
     return this.#without(safe, this.#find(safe));
   }
+}
+
+/** Its scheme and the names of its cookies stay, and say what to fill in. */
+function hiddenHeader(name: string, value: string): string {
+  const [, scheme = '', rest = value] = /^((?:Bearer|Basic|Token) )(.+)$/is.exec(value) ?? [];
+  if (!/cookie/i.test(name)) return scheme + placeholderFor(withoutScheme(rest));
+  const pairs = value.split(/; */).map((pair) => /^([\w.-]+=(?!=|$))?(.*)$/s.exec(pair) ?? []);
+  return pairs.map(([, cookie = '', own = '']) => cookie + placeholderFor(own)).join('; ');
 }
 
 function textsOf(env: Readonly<Record<string, unknown>>): [name: string, text: string][] {

@@ -87,7 +87,7 @@ export class Timeline {
   /** A private key comes a line at a time, and only its first line says what it is. */
   #followPrivateKey(line: string): void {
     const isInside = this.#isInPrivateKey && /^\s*[\w+/]+=*\s*$/.test(line);
-    if (isInside) this.secrets.learnValue(line);
+    if (isInside) this.secrets.learnValue(line, 'seen');
     this.#isInPrivateKey = isInside || (line.endsWith('PRIVATE KEY-----') && !line.includes('-----END'));
   }
 }

@@ -152,7 +152,7 @@ export class Credentials {
     if (!written || !spelling) return;
     const at = written.lastIndexOf(spelling);
     // A number stays a number.
-    const filler = (/^"/.test(written) && !written.endsWith('"') ? '1' : 'x').repeat(spelling.length);
+    const filler = (written.startsWith('"') && !written.endsWith('"') ? '1' : 'x').repeat(spelling.length);
     let pair = [written, written.slice(0, at) + filler + written.slice(at + spelling.length)];
     for (let depth = 0; depth < 3; depth++, pair = pair.map((text) => JSON.stringify(text).slice(1, -1)))
       this.#keepSpelling(pair[0] ?? '', pair[1] ?? '');

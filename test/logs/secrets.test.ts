@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import t from 'tap';
-import { shorten } from '../../basics/text.ts';
+import { formatCommand, shorten } from '../../basics/text.ts';
 import { withoutTags } from '../../logs/hidden.ts';
 import { Secrets } from '../../logs/secrets.ts';
 import { Timeline } from '../../logs/timeline.ts';
@@ -85,6 +85,7 @@ t.test('a command is hidden word by word', async (t) => {
     [['--no-password', 'app.js', '--token-file', 't.txt'], '--no-password app.js --token-file t.txt'],
     [['sh', '-c', 'SECRET=x node a --password y --z'], 'sh -c SECRET=[hidden] node a --password [hidden] --z'],
     [['--header', 'X-Auth-Key: x', '--header=cookie: y'], '--header X-Auth-Key: [hidden] --header=cookie: [hidden]'],
+    [['Authorization: Bearer x y', 'Cookie: a=1; eA=='], 'Authorization: Bearer [hidden] Cookie: a=[hidden]; [hidden]'],
     [['--header', 'Idempotency-Key: 1'], '--header Idempotency-Key: 1'],
     [['--body', 'password=x&user=me'], '--body password=[hidden]&user=me'],
     [['--env', 'DB=mysql://me:x@db.test'], '--env DB=[hidden]'],
@@ -217,4 +218,13 @@ t.test('the names and values that the user lists are hidden', async (t) => {
     shown(secrets, `${text} gold ${ordinary}`).replaceAll('[hidden]', '#'),
     `ssn=# {"recoveryCode":"#"} <ssn>#</ssn> # # # # # ${ordinary}`,
   );
+});
+
+t.test('a replay command that is hidden again still says what to fill in', async (t) => {
+  const secrets = new Secrets();
+  const line = formatCommand(
+    secrets.hideCommand(['--header', 'authorization: Bearer x', '--header', 'cookie: a=1; b=2']),
+  );
+  t.equal(shown(secrets, line), "--header 'authorization: Bearer [hidden]' --header 'cookie: a=[hidden]; b=[hidden]'");
+  t.equal(secrets.hide(line), line);
 });

@@ -170,9 +170,14 @@ const secret = v.pipe(
   v.maxLength(LONGEST_SECRET, `is over the limit of ${LONGEST_SECRET} characters`),
   v.check((entry) => entry.split('*').length <= 3, 'has more than two "*"'),
 );
+/** YAML reads `value:abc` as one word, and that value would not be hidden. */
+const secretName = v.pipe(
+  secret,
+  v.check((entry) => !/^(value:|name:\s)/i.test(entry), 'needs a plain space after its ":"'),
+);
 const secretSchema = orShort(
   fields({
-    name: maybe(described(secret, 'A variable, header, parameter, field, column or key whose value is hidden.')),
+    name: maybe(described(secretName, 'A variable, header, parameter, field, column or key whose value is hidden.')),
     value: maybe(
       described(v.pipe(secret, v.minLength(4, 'is too short to hide: it needs 4 characters')), 'Text to hide.'),
     ),

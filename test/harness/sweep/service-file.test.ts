@@ -131,6 +131,7 @@ t.test('secrets are names or values, and one that could not work is refused', as
   t.same((await read(t, 'secrets: [ssn, { value: 007700 }]')).secrets, [{ name: 'ssn' }, { value: '007700' }]);
   for (const [entry, message] of [
     ["'*'", /:1:11: .*would hide everything/],
+    ['value:abcd', /needs a plain space/],
     ['{ value: abc }', /too short to hide/],
     ['{ valu: abcd }', /did you mean "value"/],
   ])

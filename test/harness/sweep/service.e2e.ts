@@ -303,7 +303,7 @@ t.test('a healthy request that fails is explained', { jobs: 2 }, async (t) => {
     [
       "(_, r) => r.writeHead(401).end('who are you')",
       'request: { headers: { authorization: Bearer abc } }',
-      /authorization: \[hidden-\w+\].*who are you.*none.*wants credentials/s,
+      /authorization: (Bearer )?\[hidden-\w+\].*who are you.*none.*wants credentials/s,
     ],
     ["(_, r, s) => relay(r, s, 'https://api.example.test')", '', /guard refused api.example.test.*"hosts"/s],
     ['(_, r, s) => relay(r, s)', 'upstream: h2c', /no call was understood/],
