@@ -3,6 +3,7 @@ import { groupBy } from '../../../basics/group-by.ts';
 import { plural, shorten } from '../../../basics/text.ts';
 import type { Secrets } from '../../../logs/secrets.ts';
 import { globMatcher } from '../../../basics/glob.ts';
+import { learnFromItems } from '../secrets/learn.ts';
 import { changesBetween, hashFieldOf, withoutIds, type Field, type Item } from './item.ts';
 import { timeOf, type Span } from './times.ts';
 import { foldWindows } from './windows.ts';
@@ -68,18 +69,9 @@ export class Comparison {
     return folded;
   }
 
-  /** A stored value may be a credential by its column's name, and then stands in commands too. */
-  learnSecrets(items: Item[]): void {
-    for (const { name, fields } of items) {
-      const { field = name, value, key: _, ...rest } = Object.fromEntries(fields);
-      this.#secrets.learnEnvironment({ ...rest, [field]: value });
-    }
-  }
-
   /** One line for each item of each side. */
   describe({ expected, actual }: { expected: Item[]; actual: Item[] }): { expected: string; actual: string } {
     const all = [...expected, ...actual];
-    this.learnSecrets(all);
     const groups = groupBy(all, ({ group }) => group);
     const isShown = (item: Item): boolean => !item.isGone || !groups.get(item.group)?.some(({ isGone }) => !isGone);
     const describeSide = (own: Item[], others: Item[]): string => {
@@ -95,6 +87,7 @@ export class Comparison {
 
   /** Of a wide row, the first field and those that differ. */
   #describeItem({ group, name, fields, isGone }: Item, others: Item[]): string {
+    learnFromItems(this.#secrets, [{ name, fields }]);
     const theirs = new Set(others.flatMap((other) => (other.group === group ? other.fields.map(String) : [])));
     const own = fields.filter((field) => {
       const [label, text] = field;

@@ -15,6 +15,7 @@ import type { Call } from '../../../upstreams/engine/call.ts';
 import { ScriptedUpstream } from '../../../upstreams/upstream.ts';
 import type { Agents } from '../../agent/agents.ts';
 import { descriptorCounter, listensOn } from '../../process/proc.ts';
+import { learnFromStore } from '../../stores/secret-listener.ts';
 import type { StoreServers } from '../../stores/store-servers.ts';
 import { accepts, answers, Child } from '../../subject/child.ts';
 import type { Guard } from '../../subject/guarded-program.ts';
@@ -108,6 +109,7 @@ export async function startSubject(setting: CommandSetting, startMs: number): Pr
   };
   const fail = (error: unknown): Promise<never> => closePeers().then(() => Promise.reject(error));
   for (const store of await setting.storeServers.openAll(service.stores, events).catch(fail)) stores.add(store);
+  for (const store of stores.members) await learnFromStore(store, secrets).catch(fail);
   const starting = service.address
     ? meetRunning(setting, service.address, upstreams, startMs)
     : startChild(setting, { upstreams, stores }, (guard = await guardFor(upstreams).catch(fail)), startMs, logLine);
