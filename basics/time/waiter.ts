@@ -17,6 +17,10 @@ export class DeadlineError extends Error {
   }
 }
 
+export function abandoned(): Error {
+  return Object.assign(new Error('the run has ended'), { name: 'AbandonedError' });
+}
+
 /** A function is asked when the deadline passes, so it can say how far things got. */
 type Description = string | (() => string);
 
@@ -75,7 +79,7 @@ export class Waiter {
       const error = overdue();
       if (await ready()) return;
       if (error) throw error;
-      if (this.#abandoned) throw Object.assign(new Error('the run has ended'), { name: 'AbandonedError' });
+      if (this.#abandoned) throw abandoned();
       await realTime.sleep(POLL_MS);
     }
   }

@@ -94,24 +94,30 @@ class DeadEnd extends Error {}
 /** Calls `build` once for each way to answer its choices. A path for which it returns nothing is no case. */
 export function everyCase<Case extends object>(build: (choose: Choose) => Case | undefined): (Case & { id: string })[] {
   const cases: (Case & { id: string })[] = [];
-  for (const tree = new ChoiceTree(); !tree.isExhausted;) {
-    const way = tree.walk(() => 0);
-    const choices: Choice[] = [];
+  // It counts through the lists of choices as an odometer does: the last choice that has a further option takes that.
+  let way: number[] = [];
+  do {
+    const made: { name: string; taken: number; isLast: boolean }[] = [];
     const choose: Choose = (options) => {
-      const taken = way[choices.length]?.taken ?? 0;
+      const taken = way[made.length] ?? 0;
       const option = options[taken];
       if (option === undefined) throw new DeadEnd();
-      choices.push({ options: options.map((each) => (typeof each === 'string' ? each : each.name)), taken });
+      made.push({
+        name: typeof option === 'string' ? option : option.name,
+        taken,
+        isLast: taken === options.length - 1,
+      });
       return option;
     };
     try {
       const built = build(choose);
-      if (built) cases.push({ ...built, id: idOf(choices) });
+      if (built) cases.push({ ...built, id: made.flatMap(({ name }) => name || []).join('/') });
     } catch (error) {
       if (!(error instanceof DeadEnd)) throw error;
     }
-    tree.add(choices);
-  }
+    const turning = made.findLastIndex(({ isLast }) => !isLast);
+    way = made.slice(0, turning + 1).map(({ taken }, index) => (index === turning ? taken + 1 : taken));
+  } while (way.length > 0);
   return cases;
 }
 

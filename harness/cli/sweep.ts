@@ -84,14 +84,15 @@ export default defineCommand({
         for (const note of [...baseline.notes, ...(testbeds?.notes ?? []), ...plan.notes]) warn(`note: ${note}`);
         return plan;
       };
+      const choice = { isFull, wanted: values.case, signal };
       if (durationMs && untilEpochMs) {
-        const plan = noted(planLongRun(baseline, settings, isFull, values.case));
+        const plan = noted(await planLongRun(baseline, settings, choice));
         const long = { seed, concurrency, durationMs, untilEpochMs, shards: values.shard?.count ?? 1 };
         const tasks = longRunTasks(plan, { ...long, testbeds, baseline, settings, replayOf: longReplayOf });
         jobs = tasks.length;
         return { plan, tasks };
       }
-      const plan = noted(planSweep(baseline, settings, isFull, values.case));
+      const plan = noted(await planSweep(baseline, settings, choice));
       return { plan, tasks: sweepTasks(plan, { testbeds, baseline, settings, replayOf }) };
     };
     try {

@@ -77,11 +77,9 @@ export function distinctKnown(entries: KnownFinding[]): KnownFinding[] {
   return [...new Map(entries.map((entry) => [knownId(entry), entry])).values()];
 }
 
-/** There is none for an entry whose cases are all outside the set, since the run does not play them. */
-export function knownAudit(entry: KnownFinding, candidates: CaseHeading[], { cases }: Baseline): Audit | undefined {
+export function knownAudit(entry: KnownFinding, candidates: CaseHeading[]): Audit {
   const matches = globMatcher(entry.case);
   const own = candidates.filter(({ id }) => matches(id)).map(({ id }) => id);
-  if (own.length === 0 && cases.some(({ id }) => matches(id))) return undefined;
   const why =
     own.length === 0 ? 'there is no such case; --list shows the ids' : `none of them breaks ${entry.breaks} now`;
   return {

@@ -1,7 +1,6 @@
 // The one driver of `soak sweep` and `run.sweep()`: it plays a case, and confirms each cause once.
 import { worstOf, type Finding } from '../../assertions/verdict.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
-import { caseNamed } from '../cases/choices.ts';
 import type { Baseline } from './learning/baseline.ts';
 import { playCase, playForSlots } from './case-player.ts';
 import type { CaseHeading } from './cases/case.ts';
@@ -247,7 +246,7 @@ export class SweepDriver {
     const isSound = (facts: Facts): boolean =>
       judgeFacts(facts, settings).breaches.every((breach) => knownReason(settings, id, breach));
     const play: Play = async (testbed, baseline) =>
-      judgeFacts(await how(caseNamed(id, baseline.cases), testbed, settings, baseline, isSound, onGrowth), settings);
+      judgeFacts(await how(baseline.cases.named(id), testbed, settings, baseline, isSound, onGrowth), settings);
     // Never after a known finding, so that no sweep passes on the word of a subject that has broken.
     const mayKeepAfter = (findings: Finding[]): boolean =>
       !this.#mayBeSmeared &&

@@ -47,6 +47,8 @@ interface Member {
 const UNCHANGED: Rewrite = (steps) => steps;
 /** Each message goes out by itself, as in a real stream. */
 const PACE = parse({ delay: 1 });
+/** A longer answer goes out in this many bursts, so that it still ends well within the grace. */
+const MOST_PAUSES = 100;
 /** A storm of retries has long been found out by then. */
 const KEPT_CALLS = 5000;
 
@@ -200,10 +202,6 @@ export class SweepUpstreams {
   }
 
   #wrap({ steps, startAfter, ...route }: Route, index: number): Route {
-    const paced = (list: unknown): ParsedStep[] =>
-      inside(['steps'], () => parseSteps(list, STEP_KINDS)).flatMap((step, at, all) =>
-        isSend(step) && isSend(all[at - 1]) ? [PACE, step] : [step],
-      );
     const fixed = typeof steps === 'function' ? [] : paced(steps);
     return {
       ...route,
@@ -219,4 +217,12 @@ export class SweepUpstreams {
       },
     };
   }
+}
+
+function paced(list: unknown): ParsedStep[] {
+  const steps = inside(['steps'], () => parseSteps(list, STEP_KINDS));
+  const burst = Math.ceil(steps.filter(isSend).length / MOST_PAUSES);
+  return steps.flatMap((step, at) =>
+    at % burst === 0 && isSend(step) && isSend(steps[at - 1]) ? [PACE, step] : [step],
+  );
 }

@@ -1,4 +1,4 @@
-// Every case of a sweep, simplest first, and which of them the default set has.
+// The cases of a sweep, simplest first, and which of them the default set has. A catalogue spreads their stretches out.
 import { everyCase } from '../../cases/choices.ts';
 import type { CaseSpace, SweepCase } from './case.ts';
 import { clientCase } from './client-cases.ts';

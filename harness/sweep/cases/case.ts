@@ -38,6 +38,8 @@ export interface Position {
   words: string;
   /** How many messages the upstream has sent. It is -1 before the head, and Infinity after the end. */
   sent: number;
+  /** Set for a stretch, which stands for each position from `sent` to this one. */
+  through?: number;
 }
 
 /** What the upstream does once the client has left. */

@@ -56,11 +56,17 @@ export function faultCase(choose: Choose, space: CaseSpace): FaultCase | undefin
   };
 }
 
+/** They are asked for again for each of the route's cases. */
+const knownVariants = new WeakMap<Target, SweepVariant[]>();
+
 function variantsFor(target: Target, { hasDeadline }: CaseSpace): SweepVariant[] {
-  return [...STEP_KINDS.values()]
-    .flatMap((kind) => kind?.sweep?.(target) ?? [])
-    .filter(({ needsDeadline }) => hasDeadline || !needsDeadline)
-    .sort((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE));
+  const variants =
+    knownVariants.get(target) ??
+    [...STEP_KINDS.values()]
+      .flatMap((kind) => kind?.sweep?.(target) ?? [])
+      .sort((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE));
+  knownVariants.set(target, variants);
+  return variants.filter(({ needsDeadline }) => hasDeadline || !needsDeadline);
 }
 
 /** A decoder notices junk, and a strict one an end that comes too soon. */

@@ -15,12 +15,26 @@ export const MODES: Record<Mode, string> = {
   repeated: ', many times over',
 };
 
-export function positionsOf({ messages }: Target): Position[] {
-  const afterData = Array.from({ length: messages }, (_, index) => ({
-    name: `after-${index + 1}`,
-    words: `after ${plural(index + 1, 'message')} of ${messages}`,
-    sent: index + 1,
-  }));
+/** In the id and the story of a case, it takes the place of a stretch's position. */
+export const STAND_IN = '\0';
+
+export function positionAfter(sent: number, { messages }: Target): Position {
+  return { name: `after-${sent}`, words: `after ${plural(sent, 'message')} of ${messages}`, sent };
+}
+
+/** The positions between two samples are alike, so one stretch stands for them. */
+export function positionsOf(target: Target): Position[] {
+  const { messages } = target;
+  const samples = new Set(
+    [1, 2, 3, Math.floor(messages / 2), messages].filter((sent) => sent >= 1 && sent <= messages),
+  );
+  const afterData = [...samples]
+    .sort((a, b) => a - b)
+    .flatMap((sent, index, all) => {
+      const first = (all[index - 1] ?? 0) + 1;
+      const stretch = { name: STAND_IN, words: STAND_IN, sent: first, through: sent - 1 };
+      return [...(first < sent ? [stretch] : []), positionAfter(sent, target)];
+    });
   return [START, { name: 'after-head', words: 'after the head', sent: 0 }, ...afterData];
 }
 

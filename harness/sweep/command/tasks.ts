@@ -1,6 +1,5 @@
 // Turns the cases and audits of `soak sweep` into tasks for the pool.
 import { findingOf } from '../../../assertions/verdict.ts';
-import { caseNamed } from '../../cases/choices.ts';
 import type { Task } from '../../pool/pool.ts';
 import { defineTask, type Judged } from '../../pool/task.ts';
 import { findingOfUnmet, isMetBy, type Audit } from '../audits.ts';
@@ -22,8 +21,9 @@ interface Setting {
 export function sweepTasks({ cases, audits }: Plan, { testbeds, baseline, settings, replayOf }: Setting): Task[] {
   const driver = new SweepDriver(testbeds, settings);
   const results = new Map<string, Promise<CaseResult>>();
+  const indexes = new Map(cases.map(({ id }, index) => [id, index]));
   const resultOf = (id: string, onWait?: () => void): Promise<CaseResult> => {
-    const index = cases.findIndex((each) => each.id === id);
+    const index = indexes.get(id) ?? -1;
     const judging =
       results.get(id) ??
       driver.judge(cases[index] as CaseHeading, index, onWait).catch((error: unknown) => failed(id, error));
@@ -37,7 +37,7 @@ export function sweepTasks({ cases, audits }: Plan, { testbeds, baseline, settin
   const controls = controlsOf(settings, baseline);
 
   const caseTasks = cases.map(({ id, story }, index) => {
-    const sweepCase = caseNamed(id, baseline.cases);
+    const sweepCase = baseline.cases.named(id);
     const place = placeOf(sweepCase);
     const heading = {
       id,

@@ -8,6 +8,7 @@ import { Answer } from '../replies/answer.ts';
 import type { CallPatterns } from '../call-patterns.ts';
 import { casesOf } from '../cases/all.ts';
 import type { SweepCase, Target } from '../cases/case.ts';
+import { Catalogue } from '../cases/catalogue.ts';
 import { diagnose } from './diagnosis.ts';
 import { eventually, MOMENT_MS, pause } from '../eventually.ts';
 import { greet } from './greeting.ts';
@@ -43,9 +44,7 @@ export interface Baseline {
   /** By upstream. */
   callsPerRequest: ReadonlyMap<string, number>;
   /** All of them, the default set and the rest. */
-  cases: SweepCase[];
-  /** Whether the upstream's protocol can carry a case. It is asked only of those that are chosen, since there are many. */
-  canPlay: (sweepCase: SweepCase) => boolean;
+  cases: Catalogue;
   /** The gauges and counters whose controls did not hold. */
   still: { gauges: string[]; counts: string[] };
   notes: string[];
@@ -124,8 +123,7 @@ export async function learn(testbed: Testbed, settings: SweepSettings, mountMs: 
     callsPerRequest: new Map(
       counts.sort(([, a], [, b]) => a.length - b.length).map(([name, { length }]) => [name, length]),
     ),
-    cases,
-    canPlay,
+    cases: new Catalogue(cases, canPlay),
     still: { gauges: gauges.still, counts: rounds.unmoved },
     notes: [
       ...stores.notes,
@@ -163,8 +161,9 @@ async function learnWithoutUpstream(testbed: Testbed, settings: SweepSettings, r
     lateMs: lateMs > MOMENT_MS / 2 ? 1.5 * lateMs + MOMENT_MS : 0,
     patterns,
     callsPerRequest: new Map(),
-    cases: casesOf(undefined, { commands: stores.commands, hasDeadline: settings.deadlineMs !== undefined }),
-    canPlay: () => true,
+    cases: new Catalogue(
+      casesOf(undefined, { commands: stores.commands, hasDeadline: settings.deadlineMs !== undefined }),
+    ),
     still: { gauges: await inMeters(() => gaugesStillAtStore(testbed, stores, settings.graceMs)), counts: unmoved },
     notes: stores.notes,
   };

@@ -4,6 +4,7 @@ import type { ParsedStep } from '../../../upstreams/engine/build-steps.ts';
 import { countOf, textOf, wordsOf, type Answer } from '../replies/answer.ts';
 import type { Target } from '../cases/case.ts';
 import { carries } from '../replies/content.ts';
+import { WordFinder } from '../replies/word-finder.ts';
 import { withInserted, withInflated } from '../shapes/steps.ts';
 import type { TextRoom } from '../shapes/texts.ts';
 import { requestAt, type Testbed } from '../testbed.ts';
@@ -24,8 +25,8 @@ export async function learnTextRoom(
 ): Promise<TextRoom> {
   const words = messages.map((message) => wordsOf(textOf(message)));
   const counts = countOf(words.flat());
-  const shown = reply.toLowerCase();
-  const marks = words.map((own) => own.findLast((word) => counts.get(word) === 1 && shown.includes(word)));
+  const shown = new Set(new WordFinder(counts.keys()).allIn(reply));
+  const marks = words.map((own) => own.findLast((word) => counts.get(word) === 1 && shown.has(word)));
   const marked = [...marks.keys()].filter((index) => marks[index] !== undefined);
   const room = {
     marks,

@@ -1,12 +1,11 @@
 // Which of a sweep's cases a long run mixes, and what it does not judge in each.
 import { globMatcher } from '../../../basics/glob.ts';
 import { plural } from '../../../basics/text.ts';
-import { caseNamed } from '../../cases/choices.ts';
 import { LONG_RUN } from '../../result/result.ts';
 import { distinctKnown, type Audit } from '../audits.ts';
 import { headingOf, type SweepCase } from '../cases/case.ts';
 import type { Baseline } from '../learning/baseline.ts';
-import { planSweep } from '../plan.ts';
+import { planSweep, type Choice } from '../plan.ts';
 import { allowedIn, type KnownFinding, type SweepSettings } from '../settings.ts';
 
 /** It has no target, since a subject need not have an upstream. */
@@ -25,16 +24,17 @@ export interface LongPlan {
   notes: string[];
 }
 
-export function planLongRun(baseline: Baseline, settings: SweepSettings, isFull: boolean, wanted: string[]): LongPlan {
+export async function planLongRun(baseline: Baseline, settings: SweepSettings, choice: Choice): Promise<LongPlan> {
+  const { wanted } = choice;
   const named = wanted.filter((word) => ![LONG_RUN, HEALTHY.id].includes(word.toLowerCase()));
   const knownAmong = (cases: SweepCase[]): KnownFinding[] =>
     distinctKnown([HEALTHY, ...cases].flatMap((each) => entriesOf(each, settings)));
   if (named.length === 0 && wanted.length > 0) return { cases: [], audits: [], known: knownAmong([]), notes: [] };
-  const plan = planSweep(baseline, settings, isFull, named);
+  const plan = await planSweep(baseline, settings, { ...choice, wanted: named });
   const twins = new Set(plan.cases.map(({ repeatedId }) => repeatedId));
   const playable = plan.cases
     .filter(({ id, kind }) => !twins.has(id) && kind !== 'healthy' && kind !== 'shutdown')
-    .map(({ id }) => asOneTurn(caseNamed(id, baseline.cases)));
+    .map(({ id }) => asOneTurn(baseline.cases.named(id)));
   if (playable.length === 0 && plan.cases.some(({ kind }) => kind === 'shutdown'))
     plan.notes.push('a long run does not stop its subject, so it makes only healthy requests');
   // A known hang would hold every round up.

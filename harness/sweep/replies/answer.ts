@@ -4,13 +4,13 @@ import { preview } from '../../../basics/text.ts';
 import { Secrets } from '../../../logs/secrets.ts';
 import { readingsOf } from './content.ts';
 import { endOf, isUnsteady, valuesOf } from './pieces.ts';
+import { WordFinder } from './word-finder.ts';
 import type { Received } from '../probes/probe-face.ts';
 
 /** An SSE event named error, a JSON member `error` that holds something, a JSON `type` of error or `response.failed`, or MCP's `isError`. */
 export const ERROR_EVENT =
   /^event: ?error\b|^data: ?\[?error\b|"error" ?: ?(?!null|false|""|0\b)\S|"type" ?: ?"(error|response\.failed)"|"isError" ?: ?true/im;
 
-const MOST_MARKS = 2000;
 const LONGEST_SECRET = 20_000;
 
 /** What a client got. A `spoilt` reply looks like a success, but is not the whole answer. */
@@ -27,12 +27,12 @@ export interface LastContent {
 }
 
 interface Words {
-  marks: RegExp;
+  marks: WordFinder;
   expected: string[];
   areUpstreams: boolean;
 }
 
-const NO_WORDS: Words = { marks: /(?!)/g, expected: [], areUpstreams: false };
+const NO_WORDS: Words = { marks: new WordFinder([]), expected: [], areUpstreams: false };
 
 /** A piece of the main route's messages, and the one that was sent after it. */
 type Piece = [text: string, next: string | undefined];
@@ -81,7 +81,7 @@ export class Answer {
   shareIn(text: string): number {
     const { marks, expected, areUpstreams } = this.#words;
     if (!areUpstreams && this.#pieces.length > 0) return this.#piecesIn(text) / this.#pieces.length;
-    return marksIn(text, marks).length / expected.length;
+    return marks.sequenceIn(text).length / expected.length;
   }
 
   /** Learns from a reply to a shortened answer what marks the whole. Returns whether anything does. */
@@ -114,7 +114,7 @@ export class Answer {
 
   #flawOf(text: string): string | undefined {
     const { marks, expected } = this.#words;
-    const [found, pieces] = [marksIn(text, marks), this.#piecesIn(text)];
+    const [found, pieces] = [marks.sequenceIn(text), this.#piecesIn(text)];
     if (expected.length + this.#pieces.length === 0) return undefined;
     if (found.length + pieces === 0) return 'none of the answer';
     if (found.length < expected.length) return 'only part of the answer';
@@ -139,7 +139,11 @@ export class Answer {
     const pieces = this.#pieces.map(([piece]) => piece);
     const [whole, got] = [pieces.join(''), squeezed(text)];
     if (got.length <= whole.length || this.#replies.some((reply) => squeezed(reply) !== whole)) return false;
-    return pieces.sort((a, b) => b.length - a.length).reduce((rest, piece) => rest.replaceAll(piece, ''), got) === '';
+    return (
+      [...new Set(pieces)]
+        .sort((a, b) => b.length - a.length)
+        .reduce((rest, piece) => rest.replaceAll(piece, ''), got) === ''
+    );
   }
 
   #learnPieces(main: unknown[]): LastContent | undefined {
@@ -148,8 +152,11 @@ export class Answer {
     const shown = new Set<(typeof values)[number]>();
     const replies = this.#replies.map((reply) => reply.toLowerCase());
     let cursors = this.#replies.map(() => 0);
-    // Of a long answer, the end matters most.
-    for (const [at, { value, text }] of [...sent.entries()].slice(-MOST_MARKS)) {
+    // A field that the subject drops would be looked for through the whole reply, once for each message.
+    const dropped = new Set<string>();
+    for (const [at, { value, text }] of sent.entries()) {
+      if (dropped.has(text)) continue;
+      if (replies.some((lower, each) => !lower.includes(text, cursors[each]))) dropped.add(text);
       const piece: Piece = [text, sent[at + 1]?.text];
       const ends = replies.flatMap((lower, each) => endOf(...piece, lower, cursors[each] ?? 0) ?? []);
       if (ends.length < cursors.length) continue;
@@ -180,18 +187,19 @@ export class Answer {
 
 /** The upstream's own words where those come through, and otherwise the words that every healthy reply has. */
 function learnWords(messages: unknown[], replies: string[]): Words | undefined {
-  const perMessage = messages.map((message) => wordsOf(textOf(message)));
-  const sent = [...new Set(perMessage.flat())];
-  const telling = sent.filter((word) => !perMessage.every((words) => words.includes(word)));
+  const inMessages = countOf(messages.flatMap((message) => wordsOf(textOf(message))));
+  const sent = [...inMessages.keys()];
+  const telling = sent.filter((word) => inMessages.get(word) !== messages.length);
   const steady = wordsOf(replies[0] ?? '').filter((word) => !/\d/.test(word));
   for (const words of [telling, sent, steady]) {
-    const countsOf = (word: string): number[] => replies.map((reply) => reply.toLowerCase().split(word).length - 1);
-    const common = words
-      .slice(0, MOST_MARKS)
-      .filter((word) => countsOf(word).every((count, _, [first]) => count > 0 && count === first));
+    const finder = new WordFinder(words);
+    const counts = replies.map((reply) => countOf(finder.allIn(reply)));
+    const common = words.filter((word) =>
+      counts.every((each) => each.has(word) && each.get(word) === counts[0]?.get(word)),
+    );
     if (common.length === 0) continue;
-    const marks = new RegExp(common.sort((a, b) => b.length - a.length).join('|'), 'giu');
-    const [expected = [], ...others] = replies.map((reply) => marksIn(reply, marks));
+    const marks = new WordFinder(common);
+    const [expected = [], ...others] = replies.map((reply) => marks.sequenceIn(reply));
     if (others.every((other) => other.join() === expected.join()))
       return { marks, expected, areUpstreams: words !== steady };
   }
@@ -213,10 +221,6 @@ export function countOf(items: string[]): Map<string, number> {
   const counts = new Map<string, number>();
   for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
   return counts;
-}
-
-function marksIn(text: string, marks: RegExp): string[] {
-  return text.toLowerCase().match(marks) ?? [];
 }
 
 /** Words that could turn up in a hexadecimal id, and SSE's own, mark nothing. */

@@ -47,7 +47,7 @@ export async function sweepInScenario(name: string, given: unknown, host: SweepH
   if (!journal.plan) {
     if (freshProcess) handOver.claimProcess(journal);
     const baseline = await testbeds.baseline();
-    journal.plan = planSweep(baseline, settings, isFull, onlyCase === undefined ? [] : [onlyCase]);
+    journal.plan = await planSweep(baseline, settings, { isFull, wanted: onlyCase === undefined ? [] : [onlyCase] });
     for (const note of [...baseline.notes, ...journal.plan.notes]) ledger.note(note);
   }
   const { cases, audits } = journal.plan;
