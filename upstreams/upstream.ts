@@ -6,6 +6,7 @@ import { spelledAs, unknownName } from '../basics/input/nearest.ts';
 import { isRecord, validate } from '../basics/input/validate.ts';
 import type { Waiter } from '../basics/time/waiter.ts';
 import type { Preset } from './codecs/codec.ts';
+import { newIdMaker } from './engine/answer-ids.ts';
 import { Holds, type LiveHold } from './engine/holds.ts';
 import { Player, type PlayerEvents } from './engine/player.ts';
 import { LiveRoute } from './engine/route.ts';
@@ -95,7 +96,7 @@ export class ScriptedUpstream {
       (message) => options.onUnscripted(message),
     );
     const listener = new Listener(options.port ?? 0, accept, (error) => options.onScriptError(error, 'its port'));
-    const player = new Player(live, codec, holds, listener, options);
+    const player = new Player(live, codec, holds, listener, options, newIdMaker(options.seed, script.name));
     await listener.listen();
     if (script.refuse) listener.refuse();
     return new ScriptedUpstream(player, listener, ca, codec.hasBareNames ? 'tcp' : tls ? 'https' : 'http');

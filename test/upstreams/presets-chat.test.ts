@@ -168,7 +168,7 @@ t.test('an error has the type and the code that go with its status', async (t) =
   const errors = [
     ['openai', 401, { code: 'invalid_api_key' }],
     ['openai', 429, { type: 'requests', code: 'rate_limit_exceeded' }],
-    ['anthropic', 402, { type: 'billing_error', error: { request_id: 'req_soak' } }],
+    ['anthropic', 402, { type: 'billing_error', error: { request_id: /^req_\w{24}$/ } }],
     ['anthropic', 504, { type: 'timeout_error' }],
   ] as const;
   for (const [preset, status, error] of errors)

@@ -39,7 +39,8 @@ for (const query of ['', '?reply=json']) {
       tool('down', [{ status: 503 }]),
     ];
     const { upstream, transport, client, call } = await connect(t, routes, query);
-    t.has(transport, { sessionId: 'soak-1', protocolVersion: LATEST_PROTOCOL_VERSION });
+    const { sessionId } = transport;
+    t.match(transport, { sessionId: /^\w{32}$/, protocolVersion: LATEST_PROTOCOL_VERSION });
     t.strictSame(await client.ping(WITHIN), {});
     t.match((await client.listTools({}, WITHIN)).tools, [{ name: 'answer' }]);
     t.strictSame(await Promise.all([call('answer'), call('add')]), [STOCK_RESULT, result]);
@@ -47,7 +48,7 @@ for (const query of ['', '?reply=json']) {
     await t.rejects(call('down'), { code: 503 });
     await t.rejects(client.listPrompts({}, WITHIN), { code: -32601 });
     await transport.terminateSession();
-    t.equal((await post(upstream.url, { id: 1, method: 'ping' }, { 'mcp-session-id': 'soak-1' })).status, 404);
+    t.equal((await post(upstream.url, { id: 1, method: 'ping' }, { 'mcp-session-id': sessionId })).status, 404);
     t.same(upstream.problems, []);
   });
 }
@@ -93,18 +94,21 @@ t.test('the handshake, ids, and what a real server refuses', async (t) => {
   t.has(await initialize('2025-03-26'), { id: 0, result: { protocolVersion: '2025-03-26' } });
   t.has(await initialize('1999-01-01'), { result: { protocolVersion: LATEST_PROTOCOL_VERSION } });
 
-  const session = { 'mcp-session-id': 'soak-2' };
   const ping = { id: 1, method: 'ping' };
   const hello = { id: 1, method: 'initialize', params: CLIENT };
+  const sessionAt = async (at: string) => ({ 'mcp-session-id': (await post(at, hello)).headers.get('mcp-session-id') });
+  const session = await sessionAt(url);
+  const foreign = await sessionAt((await upstreamFor(t, { preset: 'mcp' })).url);
+  t.not((await sessionAt(url))['mcp-session-id'], session['mcp-session-id']);
   const notified = await post(url, { method: 'notifications/initialized' }, session);
   t.same([notified.status, await notified.text()], [202, '']);
   const refusals = [
     [400, -32000, ping, {}],
-    [404, -32001, ping, { 'mcp-session-id': 'soak-3' }],
+    [404, -32001, ping, foreign],
     [400, -32000, ping, { ...session, 'mcp-protocol-version': '1999-01-01' }],
     [400, -32000, { ...hello, params: { ...CLIENT, clientInfo: undefined } }, {}],
     [400, -32600, hello, session],
-    [404, -32001, hello, { 'mcp-session-id': 'soak-3' }],
+    [404, -32001, hello, foreign],
     [404, -32001, ping, { 'mcp-session-id': 'made-up' }],
     [406, -32000, ping, { ...session, accept: '*/*' }],
     [415, -32000, ping, { ...session, 'content-type': 'text/plain' }],

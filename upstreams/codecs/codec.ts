@@ -98,6 +98,11 @@ export interface Codec {
   timeoutMs?(headers: IncomingHttpHeaders): number | undefined;
 }
 
+export interface IdSource {
+  /** The id of one thing in this call's answer, with that many digits. No other call or thing has it. */
+  idOf(thing: string, digits: number): string;
+}
+
 /** A format on top of plain HTTP. It takes over once the request has been read. */
 export interface Preset {
   readonly rules: RouteRules;
@@ -109,5 +114,5 @@ export interface Preset {
   readonly defaultMatches: readonly string[];
   /** They follow the script's own routes, and share the state of one upstream. */
   stockRoutes?(answer: Step[]): Route[];
-  dialectFor(call: UpstreamCall): Dialect;
+  dialectFor(call: UpstreamCall & IdSource): Dialect;
 }

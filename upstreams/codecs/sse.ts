@@ -1,6 +1,7 @@
 // Server-sent events, after section 9.2 of the HTML standard.
 import { InputError } from '../../basics/input/input-error.ts';
 import { isRecord } from '../../basics/input/validate.ts';
+import type { UpstreamCall } from '../script/script.ts';
 import type { Dialect, Preset } from './codec.ts';
 import { checkSendable, plainDialect, proxyError, toBytes } from './plain.ts';
 
@@ -36,7 +37,7 @@ const dialect: Dialect = {
   },
 };
 
-export const preset: Preset = {
+export const preset = {
   rules: {
     checkMessage: (message) => {
       checkSendable(message);
@@ -45,5 +46,5 @@ export const preset: Preset = {
     framed: true,
   },
   defaultMatches: ['*'],
-  dialectFor: () => dialect,
-};
+  dialectFor: (_: UpstreamCall) => dialect,
+} satisfies Preset;

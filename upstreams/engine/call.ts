@@ -1,16 +1,17 @@
 // What has come of one request. It holds no socket, so it can be kept among the recent calls.
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Codec, Dialect } from '../codecs/codec.ts';
+import type { Codec, Dialect, IdSource } from '../codecs/codec.ts';
 import { COMPRESSED, type Enveloped } from '../codecs/envelope.ts';
 import { decompress, type Allowance } from '../codecs/gzip.ts';
 import type { UpstreamCall } from '../script/script.ts';
 import { LARGEST_REQUEST_BYTES } from '../wire/limits.ts';
 import type { Wire } from '../wire/wire.ts';
+import type { IdMaker } from './answer-ids.ts';
 
 const JOIN_EVERY = 1000;
 const NO_PARAMS = Object.freeze({});
 
-export class Call implements UpstreamCall {
+export class Call implements UpstreamCall, IdSource {
   /** Counts from 1, over all routes. */
   readonly id: number;
   number = 0;
@@ -28,15 +29,17 @@ export class Call implements UpstreamCall {
   dialect: Dialect;
   #chunks: Buffer[] | undefined;
   readonly #search: string;
+  readonly #makeId: IdMaker;
   #joined = 0;
   #decoded: unknown[] | undefined;
   #allowance: Allowance | undefined;
 
-  constructor(id: number, wire: Wire, codec: Codec) {
+  constructor(id: number, wire: Wire, codec: Codec, makeId: IdMaker) {
     // A caller that takes the upstream for a proxy names the host in the target.
     const url = wire.url[0] === '/' ? wire.url : wire.url.replace(/^\w+:\/\/[^/?]*/, '');
     const queryAt = url.indexOf('?');
     this.id = id;
+    this.#makeId = makeId;
     this.method = wire.method;
     this.path = queryAt === -1 ? url : url.slice(0, queryAt);
     this.headers = wire.headers;
@@ -66,6 +69,10 @@ export class Call implements UpstreamCall {
 
   get messages(): unknown[] {
     return this.frames.map((_, index) => this.#decode(index));
+  }
+
+  idOf(thing: string, digits: number): string {
+    return this.#makeId(this.id, thing, digits);
   }
 
   keep(chunk: Buffer): void {

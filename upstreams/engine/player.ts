@@ -10,6 +10,7 @@ import { rpcStatus, type Status, type StatusName } from '../script/status.ts';
 import { LARGEST_REQUEST_BYTES, MOST_REQUEST_MESSAGES } from '../wire/limits.ts';
 import type { Wire } from '../wire/wire.ts';
 import { ActiveExchanges } from './active.ts';
+import type { IdMaker } from './answer-ids.ts';
 import type { BuiltStep } from './build-steps.ts';
 import { Call } from './call.ts';
 import { Exchange, type ExchangeHost } from './exchange.ts';
@@ -41,6 +42,7 @@ export class Player implements ExchangeHost {
   readonly active = new ActiveExchanges();
   readonly codec: Codec;
   readonly #events: PlayerEvents;
+  readonly #makeId: IdMaker;
   readonly #unwatched: Exchange[] = [];
 
   constructor(
@@ -49,6 +51,7 @@ export class Player implements ExchangeHost {
     holds: Holds,
     listener: ExchangeHost['listener'],
     events: PlayerEvents,
+    makeId: IdMaker,
   ) {
     this.routes = routes;
     this.holds = holds;
@@ -56,10 +59,11 @@ export class Player implements ExchangeHost {
     this.tellsAll = events.tellsAll ?? false;
     this.codec = codec;
     this.#events = events;
+    this.#makeId = makeId;
   }
 
   answer(wire: Wire): void {
-    const call = new Call(++this.calls, wire, this.codec);
+    const call = new Call(++this.calls, wire, this.codec, this.#makeId);
     const exchange = new Exchange(call, wire, this);
     this.recent.add(call);
     this.onCall?.(exchange);

@@ -1,6 +1,6 @@
-// Anthropic's Messages API. The ids are fixed, so that two answers can be compared byte for byte.
+// Anthropic's Messages API.
 import { isRecord } from '../../basics/input/validate.ts';
-import type { Preset, Usage } from '../codecs/codec.ts';
+import type { IdSource, Preset, Usage } from '../codecs/codec.ts';
 import { sseEvent } from '../codecs/sse.ts';
 import type { Finish } from '../script/script.ts';
 import { argumentParts, chatPreset, INPUT_TOKENS, joinTexts, NOTHING, refuseToJoin } from './chat.ts';
@@ -41,15 +41,15 @@ function usageOf({ input, output }: Usage): object {
   return { input_tokens: input, cache_creation_input_tokens: 0, cache_read_input_tokens: 0, output_tokens: output };
 }
 
-function errorOf({ http, message }: Failure): object {
+function errorOf({ http, message }: Failure, requestId: string): object {
   const type = ERROR_TYPES[http] ?? (http >= 500 ? 'api_error' : 'invalid_request_error');
-  return { type: 'error', error: { type, message }, request_id: 'req_soak' };
+  return { type: 'error', error: { type, message }, request_id: requestId };
 }
 
-function blockOf(piece: Piece): object {
+function blockOf(piece: Piece, ids: IdSource): object {
   if (piece.kind === 'native') return refuseToJoin();
   if (piece.kind === 'text') return { type: 'text', text: piece.text };
-  const { index, id = `toolu_soak${index + 1}`, name, arguments: input } = piece;
+  const { index, id = `toolu_${ids.idOf(`tool call ${index}`, 24)}`, name, arguments: input } = piece;
   return { type: 'tool_use', id, name, input, caller: { type: 'direct' } };
 }
 
@@ -60,8 +60,13 @@ function inputParts(tool: ToolCall): string[] {
 
 /** The content blocks of one stream: one for each run of text, and one for each tool call. */
 class Blocks {
+  readonly #ids: IdSource;
   #count = 0;
   #open: { index: number; kind: Piece['kind'] } | undefined;
+
+  constructor(ids: IdSource) {
+    this.#ids = ids;
+  }
 
   lead(piece: Piece): Buffer {
     if (piece.kind === 'native') {
@@ -71,7 +76,7 @@ class Blocks {
     }
     if (piece.kind === 'text' && this.#open?.kind === 'text') return NOTHING;
     const stop = this.#stop();
-    const block = blockOf(piece.kind === 'text' ? NO_TEXT : { ...piece, arguments: {} });
+    const block = blockOf(piece.kind === 'text' ? NO_TEXT : { ...piece, arguments: {} }, this.#ids);
     this.#open = { index: this.#count++, kind: piece.kind };
     return events(...stop, { type: 'content_block_start', index: this.#open.index, content_block: block });
   }
@@ -99,11 +104,13 @@ class Blocks {
   }
 }
 
-export const preset: Preset = chatPreset(API, ({ model = 'soak', stream }) => {
-  const common = { id: 'msg_soak', type: 'message', role: 'assistant', model, ...NO_DETAILS };
-  const blocks = new Blocks();
+export const preset: Preset = chatPreset(API, ({ model = 'soak', stream }, call) => {
+  const requestId = `req_${call.idOf('request', 24)}`;
+  const common = { id: `msg_${call.idOf('message', 24)}`, type: 'message', role: 'assistant', model, ...NO_DETAILS };
+  const blocks = new Blocks(call);
   return {
     streams: stream === true,
+    idHeader: { 'request-id': requestId },
     opening: () =>
       events({
         type: 'message_start',
@@ -116,14 +123,14 @@ export const preset: Preset = chatPreset(API, ({ model = 'soak', stream }) => {
       return Buffer.concat([blocks.closing(), events({ type: 'message_delta', delta, usage: usageOf(usage) }, STOP)]);
     },
     closingWithoutFinish: () => events(STOP),
-    errorEvent: (failure) => events(errorOf(failure)),
+    errorEvent: (failure) => events(errorOf(failure, requestId)),
     whole: (pieces, { finish, usage }) => ({
       ...common,
-      content: joinTexts(pieces).map(blockOf),
+      content: joinTexts(pieces).map((piece) => blockOf(piece, call)),
       stop_reason: STOP_REASONS[finish],
       usage: usageOf(usage),
     }),
-    error: errorOf,
+    error: (failure) => errorOf(failure, requestId),
     isNativeToolCall: ({ content_block: block }) => isRecord(block) && block.type === 'tool_use',
   };
 });

@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { InputError } from '../../basics/input/input-error.ts';
 import { fields, isRecord, validate } from '../../basics/input/validate.ts';
-import type { Dialect, Preset, Usage } from '../codecs/codec.ts';
+import type { Dialect, IdSource, Preset, Usage } from '../codecs/codec.ts';
 import { checkSendable, JSON_TYPE, plainDialect, toBytes } from '../codecs/plain.ts';
 import { EVENT_STREAM } from '../codecs/sse.ts';
 import type { Finish, UpstreamCall } from '../script/script.ts';
@@ -31,6 +31,8 @@ export interface ChatFormat {
   streams: boolean;
   /** Those of a stream that is not server-sent events. */
   headers?: Headers;
+  /** The header that has the request's id, which every answer gets. */
+  idHeader?: Headers;
   opening(): Buffer;
   /** Even an error needs the opening before it. */
   alwaysOpens?: boolean;
@@ -66,7 +68,7 @@ const toolMessage = fields({
 
 export function chatPreset(
   api: Pick<Preset, 'defaultMatches' | 'finishMarks' | 'keepAlive'>,
-  formatFor: (request: Record<string, unknown>, call: UpstreamCall) => ChatFormat,
+  formatFor: (request: Record<string, unknown>, call: UpstreamCall & IdSource) => ChatFormat,
 ): Preset {
   const checkMessage = (message: unknown): void => {
     checkSendable(message);
@@ -123,7 +125,7 @@ function chatDialect(format: ChatFormat): Dialect {
     Buffer.concat([needsOpening ? takeLead() : NOTHING, write()]);
   return {
     ...plainDialect,
-    headers: streams ? (format.headers ?? EVENT_STREAM) : JSON_TYPE,
+    headers: { ...(streams ? (format.headers ?? EVENT_STREAM) : JSON_TYPE), ...format.idHeader },
     joinsMessages: !streams,
     opening: takeLead,
     encode: (message) => {

@@ -60,7 +60,9 @@ function partOf(piece: Piece): object {
   return { functionCall: { id: piece.id, name: piece.name, args: piece.arguments } };
 }
 
-export const preset: Preset = chatPreset(API, (_, { path, query }) => {
+export const preset: Preset = chatPreset(API, (_, call) => {
+  const { path, query } = call;
+  const responseId = call.idOf('response', 22);
   const modelVersion = /\/models\/([^/:]+):/.exec(path)?.[1] ?? 'soak';
   const isArray = path.endsWith(':streamGenerateContent') && (query.get('alt') ?? query.get('$alt')) !== 'sse';
   const framing = isArray ? ARRAY : EVENTS;
@@ -72,7 +74,7 @@ export const preset: Preset = chatPreset(API, (_, { path, query }) => {
       candidates: [{ ...(!isBlocked && { content }), finishReason: finish && FINISH_REASONS[finish], index: 0 }],
       usageMetadata: { promptTokenCount: input, candidatesTokenCount: output, totalTokenCount: input + output },
       modelVersion,
-      responseId: 'soak',
+      responseId,
     };
   };
   let sent = 0;

@@ -1,5 +1,6 @@
 // What an MCP server answers by itself: the handshake, its sessions, a stock tool, and the requests that it refuses.
 import { isRecord } from '../../basics/input/validate.ts';
+import type { IdSource } from '../codecs/codec.ts';
 import { JSON_TYPE } from '../codecs/plain.ts';
 import { EVENT_STREAM } from '../codecs/sse.ts';
 import type { Route, Step, UpstreamCall } from '../script/script.ts';
@@ -23,11 +24,13 @@ const VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
 const KEPT_ENDED_SESSIONS = 1000;
 
 class Sessions {
-  #opened = 0;
+  /** Each of its ids ends in this, so that it knows them without keeping them. It is set once one has been opened. */
+  #mark: string | undefined;
   readonly #ended: unknown[] = [];
 
-  open(): string {
-    return `soak-${++this.#opened}`;
+  open(call: IdSource): string {
+    this.#mark ??= call.idOf('sessions', 12);
+    return call.idOf('session', 20) + this.#mark;
   }
 
   end({ headers }: UpstreamCall): void {
@@ -38,10 +41,9 @@ class Sessions {
   refusalOf({ headers }: UpstreamCall): Refusal | undefined {
     const id = headers[SESSION_HEADER];
     if (id === undefined)
-      return this.#opened > 0 ? [400, RPC_ERRORS.transport, `the header ${SESSION_HEADER} is missing`] : undefined;
-    const number = /^soak-([1-9]\d*)$/.exec(String(id))?.[1];
+      return this.#mark ? [400, RPC_ERRORS.transport, `the header ${SESSION_HEADER} is missing`] : undefined;
     // A script that answers `initialize` itself gives out ids of its own.
-    const isKnown = number === undefined ? this.#opened === 0 : Number(number) <= this.#opened;
+    const isKnown = this.#mark === undefined || String(id).endsWith(this.#mark);
     return isKnown && !this.#ended.includes(id) ? undefined : [404, RPC_ERRORS.session, 'there is no such session'];
   }
 }
@@ -92,9 +94,9 @@ export function mcpRoutes(answer: Step[]): Route[] {
     },
     // Of routes with equally many messages, a sweep takes the first for the main one.
     request('tools/call', answer),
-    request('initialize', ({ message }) => [
-      { head: { headers: { [SESSION_HEADER]: sessions.open() } } },
-      { send: { result: introduction(message.params?.protocolVersion) } },
+    request('initialize', (call) => [
+      { head: { headers: { [SESSION_HEADER]: sessions.open(call as UpstreamCall & IdSource) } } },
+      { send: { result: introduction(call.message.params?.protocolVersion) } },
     ]),
     request('tools/list', [{ send: { result: { tools: [tool] } } }]),
     request('ping', [{ send: { result: {} } }]),

@@ -1,10 +1,11 @@
-// OpenAI's Responses API. The ids and the time are fixed, so that two answers can be compared byte for byte.
-import type { Preset, Usage } from '../codecs/codec.ts';
+// OpenAI's Responses API. The time is fixed, so that a replay repeats.
+import type { IdSource, Preset, Usage } from '../codecs/codec.ts';
 import { sseEvent } from '../codecs/sse.ts';
 import type { Finish } from '../script/script.ts';
+import type { Headers } from '../wire/wire.ts';
 import { argumentParts, chatPreset, joinTexts, NOTHING, refuseToJoin } from './chat.ts';
 import type { ChatFormat, Failure, Outcome, Piece } from './chat.ts';
-import { openAiError } from './openai.ts';
+import { openAiCallId, openAiError, openAiIdHeader } from './openai.ts';
 
 /** An item of the response's output: a run of text, or a tool call. */
 type Item = Exclude<Piece, { kind: 'native' }>;
@@ -12,6 +13,7 @@ type ItemStatus = 'in_progress' | 'completed' | 'incomplete';
 type Event = [type: string, fields: object];
 
 const API = { defaultMatches: ['POST */responses'], finishMarks: [/\bresponse\.(completed|incomplete)\b/] };
+const ID_DIGITS = 48;
 const INCOMPLETE_REASONS: Partial<Record<Finish, string>> = {
   length: 'max_output_tokens',
   'content-filter': 'content_filter',
@@ -46,38 +48,41 @@ function statusOf(finish: Finish): ItemStatus {
   return finish in INCOMPLETE_REASONS ? 'incomplete' : 'completed';
 }
 
-function idOf({ kind }: Item, position: number): string {
-  return `${kind === 'text' ? 'msg' : 'fc'}_soak${position + 1}`;
+function idOf({ kind }: Item, position: number, ids: IdSource): string {
+  return `${kind === 'text' ? 'msg' : 'fc'}_${ids.idOf(`item ${position}`, ID_DIGITS)}`;
 }
 
 function partOf(text: string): object {
   return { type: 'output_text', annotations: [], logprobs: [], text };
 }
 
-function itemOf(item: Item, position: number, status: ItemStatus): object {
-  const [id, isNew] = [idOf(item, position), status === 'in_progress'];
+function itemOf(item: Item, position: number, status: ItemStatus, ids: IdSource): object {
+  const [id, isNew] = [idOf(item, position, ids), status === 'in_progress'];
   if (item.kind === 'text')
     return { id, type: 'message', status, role: 'assistant', content: isNew ? [] : [partOf(item.text)] };
-  const { index, id: callId = `call_soak${index + 1}`, name } = item;
   const json = isNew ? '' : JSON.stringify(item.arguments);
-  return { id, type: 'function_call', status, call_id: callId, name, arguments: json };
+  return { id, type: 'function_call', status, call_id: openAiCallId(item, ids), name: item.name, arguments: json };
 }
 
-function outputOf(items: Item[], lastStatus: ItemStatus): object[] {
-  return items.map((item, at) => itemOf(item, at, at === items.length - 1 ? lastStatus : 'completed'));
+function outputOf(items: Item[], lastStatus: ItemStatus, ids: IdSource): object[] {
+  return items.map((item, at) => itemOf(item, at, at === items.length - 1 ? lastStatus : 'completed', ids));
 }
 
 class ResponsesFormat implements ChatFormat {
   readonly streams: boolean;
+  readonly idHeader: Headers;
   readonly alwaysOpens = true;
   readonly error = openAiError;
   readonly #request: Record<string, unknown>;
+  readonly #ids: IdSource;
   /** The closing events repeat them. The last is still open. */
   readonly #items: Item[] = [];
   #events = 0;
 
-  constructor(request: Record<string, unknown>) {
+  constructor(request: Record<string, unknown>, ids: IdSource) {
     this.streams = request.stream === true;
+    this.idHeader = openAiIdHeader(ids);
+    this.#ids = ids;
     this.#request = request;
   }
 
@@ -93,7 +98,10 @@ class ResponsesFormat implements ChatFormat {
     const at = this.#items.push(item) - 1;
     return Buffer.concat([
       done,
-      this.#write(['response.output_item.added', { output_index: at, item: itemOf(item, at, 'in_progress') }]),
+      this.#write([
+        'response.output_item.added',
+        { output_index: at, item: itemOf(item, at, 'in_progress', this.#ids) },
+      ]),
       item.kind === 'text' ? this.#inItem(['response.content_part.added', { part: partOf('') }]) : NOTHING,
     ]);
   }
@@ -127,7 +135,11 @@ class ResponsesFormat implements ChatFormat {
     const error = { code: codeOf(failure), message: failure.message };
     // The SDK's types have these fields at the top, but the service nests them.
     if (carriesOn) return this.#write(['error', { error: { ...openAiError(failure).error, ...error } }]);
-    const response = this.#response({ status: 'failed', error, output: outputOf(this.#items, 'incomplete') });
+    const response = this.#response({
+      status: 'failed',
+      error,
+      output: outputOf(this.#items, 'incomplete', this.#ids),
+    });
     return this.#write(['response.failed', { response }]);
   }
 
@@ -148,20 +160,20 @@ class ResponsesFormat implements ChatFormat {
         : [['response.function_call_arguments.done', { arguments: JSON.stringify(item.arguments) }]];
     return Buffer.concat([
       this.#inItem(...content),
-      this.#write(['response.output_item.done', { output_index: at, item: itemOf(item, at, status) }]),
+      this.#write(['response.output_item.done', { output_index: at, item: itemOf(item, at, status, this.#ids) }]),
     ]);
   }
 
   #finished(items: Item[], { finish, usage }: Outcome): object {
     const [status, reason] = [statusOf(finish), INCOMPLETE_REASONS[finish]];
-    const output = outputOf(items, status);
+    const output = outputOf(items, status, this.#ids);
     return this.#response({ status, incomplete_details: reason ? { reason } : null, output, usage: usageOf(usage) });
   }
 
   #response(state: object): object {
     const echoed = Object.entries(ECHOED).map(([key, usual]) => [key, this.#request[key] ?? usual] as const);
     return {
-      id: 'resp_soak',
+      id: `resp_${this.#ids.idOf('response', ID_DIGITS)}`,
       object: 'response',
       created_at: 1_700_000_000,
       ...Object.fromEntries(echoed),
@@ -177,7 +189,7 @@ class ResponsesFormat implements ChatFormat {
   #inItem(...events: Event[]): Buffer {
     const [item, at] = [this.#items.at(-1), this.#items.length - 1];
     const place = item && {
-      item_id: idOf(item, at),
+      item_id: idOf(item, at, this.#ids),
       output_index: at,
       ...(item.kind === 'text' && { content_index: 0 }),
     };
@@ -193,4 +205,4 @@ class ResponsesFormat implements ChatFormat {
   }
 }
 
-export const preset: Preset = chatPreset(API, (request) => new ResponsesFormat(request));
+export const preset: Preset = chatPreset(API, (request, call) => new ResponsesFormat(request, call));

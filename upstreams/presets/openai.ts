@@ -1,9 +1,10 @@
-// OpenAI's chat completions. The id and the time are fixed, so that two answers can be compared byte for byte.
+// OpenAI's chat completions. The time is fixed, so that a replay repeats.
 import { isRecord } from '../../basics/input/validate.ts';
-import type { Preset, Usage } from '../codecs/codec.ts';
+import type { IdSource, Preset, Usage } from '../codecs/codec.ts';
 import { sseEvent } from '../codecs/sse.ts';
 import type { Finish } from '../script/script.ts';
-import { argumentParts, chatPreset, refuseToJoin, type Failure, type Piece } from './chat.ts';
+import type { Headers } from '../wire/wire.ts';
+import { argumentParts, chatPreset, refuseToJoin, type Failure, type Piece, type ToolCall } from './chat.ts';
 
 interface ToolCallDelta {
   index?: number;
@@ -38,16 +39,24 @@ export function openAiError({ http, message }: Failure): { error: object } {
   return { error: { message, type, param: null, code: null, ...ERROR_KINDS[http] } };
 }
 
+export function openAiIdHeader(ids: IdSource): Headers {
+  return { 'x-request-id': `req_${ids.idOf('request', 32)}` };
+}
+
+export function openAiCallId({ id, index }: ToolCall, ids: IdSource): string {
+  return id ?? `call_${ids.idOf(`tool call ${index}`, 24)}`;
+}
+
 function usageOf({ input, output }: Usage): object {
   return { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
 }
 
-function deltasOf(piece: Piece): Delta[] {
+function deltasOf(piece: Piece, ids: IdSource): Delta[] {
   if (piece.kind === 'text') return [{ content: piece.text }];
   if (piece.kind === 'native') return [piece.value];
-  const { index, id = `call_soak${index + 1}`, name } = piece;
+  const { index, name } = piece;
   return [
-    { index, id, type: 'function', function: { name, arguments: '' } },
+    { index, id: openAiCallId(piece, ids), type: 'function', function: { name, arguments: '' } },
     ...argumentParts(piece).map((part) => ({ index, function: { arguments: part } })),
   ].map((call) => ({ tool_calls: [call] }));
 }
@@ -70,8 +79,8 @@ function messageOf(deltas: Delta[]): object {
     : { role: 'assistant', content: text || null, refusal: null, tool_calls: [...calls.values()] };
 }
 
-export const preset: Preset = chatPreset(API, ({ model = 'soak', stream, stream_options: options }) => {
-  const common = { id: 'chatcmpl-soak', created: 1_700_000_000, model };
+export const preset: Preset = chatPreset(API, ({ model = 'soak', stream, stream_options: options }, call) => {
+  const common = { id: `chatcmpl-${call.idOf('completion', 29)}`, created: 1_700_000_000, model };
   const wantsUsage = isRecord(options) && options.include_usage === true;
   // A stream has usage only if it was asked for, and then as null in every chunk but the last.
   const chunk = (choices: object[], usage: object | null | undefined = wantsUsage ? null : undefined): Buffer =>
@@ -80,8 +89,9 @@ export const preset: Preset = chatPreset(API, ({ model = 'soak', stream, stream_
     chunk([{ index: 0, delta, finish_reason: finishReason }]);
   return {
     streams: stream === true,
+    idHeader: openAiIdHeader(call),
     opening: () => deltaChunk({ role: 'assistant', content: '' }),
-    piece: (piece) => Buffer.concat(deltasOf(piece).map((delta) => deltaChunk(delta))),
+    piece: (piece) => Buffer.concat(deltasOf(piece, call).map((delta) => deltaChunk(delta))),
     closing: ({ finish, usage }) =>
       Buffer.concat([deltaChunk({}, FINISH_REASONS[finish]), ...(wantsUsage ? [chunk([], usageOf(usage))] : []), DONE]),
     closingWithoutFinish: () => DONE,
@@ -92,7 +102,7 @@ export const preset: Preset = chatPreset(API, ({ model = 'soak', stream, stream_
       choices: [
         {
           index: 0,
-          message: messageOf(pieces.flatMap(deltasOf)),
+          message: messageOf(pieces.flatMap((piece) => deltasOf(piece, call))),
           logprobs: null,
           finish_reason: FINISH_REASONS[finish],
         },
