@@ -39,13 +39,16 @@ const FILES: Record<string, () => Promise<{ default: StepKind }>> = {
 
 export const STEP_NAMES = Object.keys(FILES);
 
+/** All routes share it. A kind is there once some route has asked for it. */
+const kinds = new Map<string, StepKind | undefined>(STEP_NAMES.map((name) => [name, undefined]));
+
 /** Steps that are computed could be of any kind. */
 export async function loadStepKinds(steps: unknown): Promise<StepKinds> {
   const keys = Array.isArray(steps)
     ? steps.flatMap((step) => (isRecord(step) ? Object.keys(step) : [String(step)]))
     : STEP_NAMES;
   const wanted = new Set([...new Set(keys)].map((key) => spelledAs(key, STEP_NAMES)));
-  const files = Object.entries(FILES).filter(([name]) => wanted.has(name));
-  const loaded = await Promise.all(files.map(async ([name, load]) => [name, (await load()).default] as const));
-  return new Map([...STEP_NAMES.map((name) => [name, undefined] as const), ...loaded]);
+  const missing = Object.entries(FILES).filter(([name]) => wanted.has(name) && !kinds.get(name));
+  await Promise.all(missing.map(async ([name, load]) => kinds.set(name, (await load()).default)));
+  return kinds;
 }

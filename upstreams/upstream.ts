@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { InputError, inside } from '../basics/input/input-error.ts';
 import { spelledAs, unknownName } from '../basics/input/nearest.ts';
 import { isRecord, validate } from '../basics/input/validate.ts';
+import { turnGiver } from '../basics/time/turns.ts';
 import type { Waiter } from '../basics/time/waiter.ts';
 import type { Preset } from './codecs/codec.ts';
 import { newIdMaker } from './engine/answer-ids.ts';
@@ -80,7 +81,9 @@ export class ScriptedUpstream {
     const holds = new Holds(options.waiter);
     const version = VERSIONS[protocol];
     const live: LiveRoute[] = [];
+    const giveTurn = turnGiver();
     for (const [index, route] of routes.entries()) {
+      await giveTurn();
       const preset = await presetOf(route.preset ?? script.preset);
       if (preset && (codec.isRpc || protocol === 'dap' || protocol === 'ws'))
         throw new InputError(`does not apply to ${protocol}`, ['routes', index, 'preset']);

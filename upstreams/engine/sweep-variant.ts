@@ -11,6 +11,7 @@ export interface RouteTraits {
   isJoined: boolean;
   /** Whether its format marks the end of a whole answer, as a chat stream does. */
   hasFinish: boolean;
+  messages: number;
   /** The size of its largest message. */
   largestBytes: number;
 }

@@ -16,7 +16,6 @@ export interface Target extends RouteTraits, ShapeTraits {
   /** The name of its upstream, which may be empty too. */
   upstream: string;
   route: number;
-  messages: number;
   /** It has the most messages of its upstream's routes, and so gets all of the default faults. */
   isChief: boolean;
   /** What only a whole answer in its format has. */

@@ -47,6 +47,8 @@ export class Answer {
   readonly #secrets: Secrets;
   /** What a whole reply has and a shorter one lacked, such as a total. One of them is enough. */
   #figures: [figure: string, count: number][] = [];
+  /** A wait asks again and again of the same text. */
+  #latestShare: { text: string; share: number } | undefined;
 
   private constructor(words: Words, main: unknown[], replies: string[], errorEvent: RegExp, secrets: Secrets) {
     this.#words = words;
@@ -79,6 +81,11 @@ export class Answer {
 
   /** The share of the answer that this text has. */
   shareIn(text: string): number {
+    if (text !== this.#latestShare?.text) this.#latestShare = { text, share: this.#shareIn(text) };
+    return this.#latestShare.share;
+  }
+
+  #shareIn(text: string): number {
     const { marks, expected, areUpstreams } = this.#words;
     if (!areUpstreams && this.#pieces.length > 0) return this.#piecesIn(text) / this.#pieces.length;
     return marks.sequenceIn(text).length / expected.length;
@@ -113,6 +120,7 @@ export class Answer {
   }
 
   #flawOf(text: string): string | undefined {
+    if (this.#replies.includes(text)) return undefined;
     const { marks, expected } = this.#words;
     const [found, pieces] = [marks.sequenceIn(text), this.#piecesIn(text)];
     if (expected.length + this.#pieces.length === 0) return undefined;

@@ -3,6 +3,8 @@
 /** Every word has at least this many characters, by which it is filed. */
 const HEAD = 3;
 const BUCKETS = 1 << 14;
+/** Nothing is looked for inside a longer word. One that repeats a letter would be compared again at each of them. */
+const LONGEST_SEARCHED = 100;
 
 export class WordFinder {
   readonly #words: Set<string>;
@@ -38,7 +40,7 @@ export class WordFinder {
         const word = at + length <= lower.length ? lower.slice(at, at + length) : '';
         if (!this.#words.has(word)) continue;
         found.push(word);
-        if (mayOverlap) continue;
+        if (mayOverlap && length <= LONGEST_SEARCHED) continue;
         at += length - 1;
         break;
       }
