@@ -37,6 +37,9 @@ const dialect: Dialect = {
   },
 };
 
+/** Its answers have no ids, so any call will do. */
+const dialectFor: (call: UpstreamCall) => Dialect = () => dialect;
+
 export const preset = {
   rules: {
     checkMessage: (message) => {
@@ -46,5 +49,5 @@ export const preset = {
     framed: true,
   },
   defaultMatches: ['*'],
-  dialectFor: (_: UpstreamCall) => dialect,
+  dialectFor,
 } satisfies Preset;

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import t from 'tap';
 import { casesOf } from '../../../harness/sweep/cases/all.ts';
+import { Catalogue } from '../../../harness/sweep/cases/catalogue.ts';
 
 const RELEASED_FAULTS = `close reset restart refuse wire-junk close-short-of-length status-\\w+ rst-[A-Z_1]+ goaway-[A-Z_1]+
   goaway-twice goaway-unaccepted omit-trailers bad-trailers no-status trailers-only cut-(message|frame)-(close|reset|end)
@@ -42,7 +43,8 @@ for (const [traits, expected] of Object.entries(DIGESTS)) {
       },
       { commands: [], hasDeadline: true },
     );
-    const lines = cases
+    const catalogue = new Catalogue(cases);
+    const lines = (await Array.fromAsync(catalogue.matching(['*']), (id) => catalogue.named(id)))
       .filter(({ id }) => RELEASED.test(id) && !NEWER.test(id))
       .map(({ id, isDefault }) => `${id} ${isDefault && !PROMOTED.test(id)}`);
     t.equal(`${lines.length} ${createHash('sha256').update(lines.join()).digest('hex').slice(0, 12)}`, expected);
