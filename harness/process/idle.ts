@@ -2,7 +2,7 @@
 // change it: a write to a loopback socket makes its reader runnable at once, however long that then waits for a core.
 import { nodeLoop } from '../../basics/node-internals.ts';
 import { realTime } from '../../basics/time/real-time.ts';
-import { entriesOf, groupOf, latestPid, processFolders, statOf } from './proc.ts';
+import { entriesOf, groupOf, hasProc, latestPid, processFolders, statOf } from './proc.ts';
 
 /** Node's HTTP/2 takes a turn between one piece of work and the next, in which no socket is ready. */
 const EMPTY_TURNS = 2;
@@ -50,6 +50,7 @@ export class IdleWatch {
   }
 
   #hasRunnableThread(): boolean {
+    if (!hasProc()) return false;
     // To list the threads costs more than to look at them, so it is done only while there may be a new one.
     const pid = latestPid();
     const key = pid && [pid, ...this.#groups].join();

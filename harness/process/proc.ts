@@ -1,8 +1,19 @@
-// What Linux tells of any process. Elsewhere, and for a process that has gone, there is nothing.
+// What Linux tells of any process, which goes by its folder under /proc. Of a process that has gone, there is nothing.
+// With no /proc, `ps` and `lsof` tell who is in a group and what they hold, and the rest is not known.
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { basename } from 'node:path';
+import { countDescriptorsOf, listenersOn, readProcessTable, type TableRow } from './process-table.ts';
 
 /** A socket's state in /proc/net/tcp. */
 const LISTENING = '0A';
+
+let isProcThere: boolean | undefined;
+/** With no /proc: each process by its folder, as `processFolders()` last found it. */
+let table = new Map<string, TableRow>();
+
+export function hasProc(): boolean {
+  return (isProcThere ??= statOf('/proc/self') !== '');
+}
 
 export function entriesOf(folder: string): string[] {
   return unlessGone(() => readdirSync(folder).map((name) => `${folder}/${name}`), []);
@@ -16,8 +27,15 @@ export function statOf(folder: string): string {
   return textOf(`${folder}/stat`);
 }
 
+/** One that has ended is there until its parent has heard of that. */
+export function exists(pid: number): boolean {
+  return unlessGone(() => process.kill(pid, 0), false);
+}
+
 export function processFolders(): string[] {
-  return entriesOf('/proc').filter((folder) => /\d$/.test(folder));
+  if (hasProc()) return entriesOf('/proc').filter((folder) => /\d$/.test(folder));
+  table = new Map(readProcessTable().map((row) => [`/proc/${row.pid}`, row]));
+  return [...table.keys()];
 }
 
 /** It changes whenever a process or a thread is made. It is empty where the kernel does not tell. */
@@ -43,8 +61,14 @@ export function processAt(folder: string): ProcessFacts | undefined {
   return { pid: Number(pid), name, isZombie: state === 'Z', parent: Number(parent), group: Number(group), startTime };
 }
 
+/** Of one of `processFolders()`. */
+function listedAt(folder: string): ProcessFacts | undefined {
+  const row = table.get(folder);
+  return row ? { ...row, name: basename(row.command.split(' ')[0] ?? ''), startTime: '' } : processAt(folder);
+}
+
 export function groupOf(folder: string): number {
-  return processAt(folder)?.group ?? NaN;
+  return listedAt(folder)?.group ?? NaN;
 }
 
 /** A process and all its descendants. */
@@ -58,22 +82,35 @@ export function familyFinder(isMember: (facts: ProcessFacts) => boolean): () => 
   let roots: number[] | undefined;
   return () => {
     roots ??= processFolders().flatMap((folder) =>
-      [processAt(folder) ?? []]
+      [listedAt(folder) ?? []]
         .flat()
         .filter(isMember)
         .map(({ pid }) => pid),
     );
-    return [...new Set(roots.flatMap(familyOf))].map((pid) => `/proc/${pid}`);
+    return [...new Set(hasProc() ? roots.flatMap(familyOf) : familiesIn(readProcessTable(), roots))].map(
+      (pid) => `/proc/${pid}`,
+    );
   };
+}
+
+function familiesIn(rows: TableRow[], roots: number[]): number[] {
+  const members = new Set(roots);
+  // The loop also meets those that it adds.
+  for (const member of members) for (const { pid, parent } of rows) if (parent === member) members.add(pid);
+  return [...members];
 }
 
 export function descriptorCounter(isMember: (facts: ProcessFacts) => boolean): () => number | undefined {
   const folders = familyFinder(isMember);
-  return () => usageOf(folders()).descriptors || undefined;
+  return () => descriptorsOf(folders());
 }
 
 /** Tests whether a process listens on this TCP port. */
 export function listensOn(port: number): (facts: ProcessFacts) => boolean {
+  if (!hasProc()) {
+    const listeners = listenersOn(port);
+    return ({ pid }) => listeners.includes(pid);
+  }
   const sockets = tcpRows()
     .filter(({ 1: address, 3: state }) => state === LISTENING && portOf(address) === port)
     .map(({ 9: inode }) => `socket:[${inode}]`);
@@ -99,11 +136,32 @@ function portOf(address = ''): number {
   return Number.parseInt(address.slice(-4), 16);
 }
 
-/** Summed over these processes. */
+/** Summed over these processes. What cannot be seen is left out. */
 export function usageOf(folders: readonly string[]): { rss?: number; descriptors?: number } {
+  const rss = residentBytesOf(folders);
+  const descriptors = descriptorsOf(folders);
+  return { ...(rss > 0 && { rss }), ...(descriptors && { descriptors }) };
+}
+
+function residentBytesOf(folders: readonly string[]): number {
+  if (!hasProc()) {
+    const pids = folders.map(pidAt);
+    return readProcessTable().reduce((sum, { pid, rss }) => sum + (pids.includes(pid) ? rss : 0), 0);
+  }
   const statuses = folders.map((folder) => textOf(`${folder}/status`));
-  const rss = statuses.reduce((sum, status) => sum + 1024 * Number(/VmRSS:\s*(\d+)/.exec(status)?.[1] ?? 0), 0);
-  return rss > 0 ? { rss, descriptors: folders.flatMap((folder) => entriesOf(`${folder}/fd`)).length } : {};
+  return statuses.reduce((sum, status) => sum + 1024 * Number(/VmRSS:\s*(\d+)/.exec(status)?.[1] ?? 0), 0);
+}
+
+/** A live process has some, so none means that they cannot be seen, as those of another user's process cannot. */
+function descriptorsOf(folders: readonly string[]): number | undefined {
+  const count = hasProc()
+    ? folders.flatMap((folder) => entriesOf(`${folder}/fd`)).length
+    : countDescriptorsOf(folders.map(pidAt));
+  return count || undefined;
+}
+
+function pidAt(folder: string): number {
+  return folder === '/proc/self' ? process.pid : Number(basename(folder));
 }
 
 function unlessGone<T>(read: () => T, otherwise: T): T {
@@ -117,10 +175,18 @@ function unlessGone<T>(read: () => T, otherwise: T): T {
 /** The live processes of these groups that have no child there. */
 export function leavesOf(groups: readonly number[]): { pid: number; name: string; command: string }[] {
   const members = (groups.length > 0 ? processFolders() : []).flatMap((folder) => {
-    const facts = processAt(folder);
+    const facts = listedAt(folder);
     return facts && groups.includes(facts.group) && !facts.isZombie ? [{ ...facts, folder }] : [];
   });
   return members
     .filter(({ pid }) => !members.some(({ parent }) => parent === pid))
-    .map(({ folder, pid, name }) => ({ pid, name, command: textOf(`${folder}/cmdline`) }));
+    .map(({ folder, pid, name }) => ({
+      pid,
+      name,
+      command: table.get(folder)?.command ?? textOf(`${folder}/cmdline`),
+    }));
 }
+
+/** Why `usageOf` may lack `descriptors`, with what to do about it. */
+export const UNCOUNTED =
+  'open files and sockets cannot be counted; run it as your own user, outside a container, where there is /proc or lsof';

@@ -5,6 +5,7 @@ import type { Finding } from '../../../assertions/verdict.ts';
 import { formatAmount, plural } from '../../../basics/text.ts';
 import { COLD_HEAP_TOLERANCE, toleranceOf, type Resource } from '../../leaks/resources.ts';
 import type { SampleLog } from '../../leaks/sample-log.ts';
+import { UNCOUNTED } from '../../process/proc.ts';
 import type { Hunt } from './hunt.ts';
 import { inWords, PLAIN_LEAK } from './suspects.ts';
 
@@ -32,7 +33,7 @@ export function judgeOverall(
   const unsure = [
     last &&
       resources.series.length === 0 &&
-      'nothing that the subject holds can be seen from here; run it as a command on Linux, or --allow leak',
+      'nothing that the subject holds can be seen from here; run it as a command, or --allow leak',
     ...[...undecided.values()].map((what) => `the run was too short to tell a leak from a cache: ${what}; ${ADVICE}`),
     unmeasured > 0 &&
       `the run was too short to tell whether anything leaks: ${plural(unmeasured, 'case')} had not been played often enough; ${ADVICE}`,
@@ -55,6 +56,11 @@ export function judgeOverall(
   });
   if (leaks.length > 0) return { resources: { ...resources, series }, findings: [] };
   const findings = series.filter(({ isLeak }) => isLeak).map((each) => unnamedLeak(each, cycles));
+  if (findings.length === 0 && !series.some(({ name }) => name === 'descriptors'))
+    findings.push({
+      verdict: 'vacuous',
+      message: `a leak may not show, since the subject's ${UNCOUNTED}, or --allow leak`,
+    });
   return {
     resources: { ...resources, series },
     findings: unsure ? [{ verdict: 'vacuous', message: unsure }] : findings,

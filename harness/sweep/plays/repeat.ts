@@ -1,5 +1,6 @@
 // Plays a case many times on one subject, and watches its open files and sockets.
 import { realTime } from '../../../basics/time/real-time.ts';
+import { UNCOUNTED } from '../../process/proc.ts';
 import type { Stage } from '../stage.ts';
 import { eventuallySeldom } from './seldom.ts';
 
@@ -40,7 +41,12 @@ export async function repeat(
     }
     return true;
   };
-  const count = (): number => testbed.countDescriptors() ?? NaN;
+  const count = (): number => {
+    const descriptors = testbed.countDescriptors();
+    if (descriptors === undefined && !stage.settings.allow.includes('release'))
+      facts.unreadable ??= `a leak would not show, since the subject's ${UNCOUNTED}, or --allow release`;
+    return descriptors ?? NaN;
+  };
   const fallsBelow = (ms: number, limit: number): Promise<boolean> =>
     eventuallySeldom(stage, ms, () => !(count() >= limit));
 

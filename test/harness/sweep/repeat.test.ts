@@ -8,6 +8,7 @@ async function playsOn(hasDied: boolean) {
   const stage = {
     facts,
     graceMs: 60_000,
+    settings: { allow: [] },
     testbed: {
       death: () => (hasDied && plays > 1 ? 'exit code 1' : undefined),
       countDescriptors() {},
