@@ -6,7 +6,7 @@ import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import { DeadlineError } from '../../basics/time/waiter.ts';
 import type { Batch, Reached, RunOutSettings } from '../agent/run-out.ts';
-import { statOf } from '../process/proc.ts';
+import { exists } from '../process/proc.ts';
 import { UnseenTimers, type Server, type UnseenParts } from './unseen-timers.ts';
 
 /** An orphan may never be reaped. */
@@ -127,5 +127,5 @@ export class SubjectTimers implements LateEffects {
 /** A process that a timer has ended loses its link a moment before its parent hears of that. */
 async function awaitExits(ending: readonly { pid: number }[]): Promise<void> {
   const giveUpAt = realTime.now() + EXIT_MS;
-  while (ending.some(({ pid }) => statOf(`/proc/${pid}`)) && realTime.now() < giveUpAt) await realTime.sleep(1);
+  while (ending.some(({ pid }) => exists(pid)) && realTime.now() < giveUpAt) await realTime.sleep(1);
 }

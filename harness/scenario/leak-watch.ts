@@ -16,7 +16,7 @@ import {
 } from '../leaks/resources.ts';
 import { GAUGES, SampleLog } from '../leaks/sample-log.ts';
 import type { Watched } from '../leaks/watched.ts';
-import { usageOf } from '../process/proc.ts';
+import { UNCOUNTED, usageOf } from '../process/proc.ts';
 import type { LeakSettings } from './leak-settings.ts';
 import type { Services } from './services.ts';
 
@@ -106,6 +106,11 @@ export class LeakWatch {
       ledger.timelineAtHalt = [];
     }
     ledger.stopIfHalted();
+    const areCounted = this.#samples.readings.some(({ values }) =>
+      this.#subjects.some(({ name }) => values[name]?.descriptors),
+    );
+    if (!areCounted && !this.#settings.ignore.includes('descriptors'))
+      throw vacuous(`a leak may not show, since the subject's ${UNCOUNTED}, or set leaks: { ignore: ['descriptors'] }`);
     // This check must not make up for a scenario that has none of its own.
     if (ledger.checks > 0) ledger.held('no resource grows steadily');
   }
