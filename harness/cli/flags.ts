@@ -77,6 +77,7 @@ type Token = NonNullable<ReturnType<typeof parseArgs>['tokens']>[number];
 
 function checkFlags({ flags, usage }: Command, values: Record<string, unknown>, tokens: Token[]): Values<Flags> {
   const known = [...Object.keys(flags), 'help'].map((name) => `--${name}`);
+  const given = new Map<string, string | undefined>();
   for (const token of tokens) {
     if (token.kind !== 'option') continue;
     const flag = Object.hasOwn(flags, token.name) ? flags[token.name] : undefined;
@@ -91,6 +92,13 @@ function checkFlags({ flags, usage }: Command, values: Record<string, unknown>, 
     const tookNextFlag = !token.inlineValue && token.value?.startsWith('--') && !flag.repeats;
     if (flag.takes && (!token.value || tookNextFlag))
       throw new InputError(`${token.rawName} needs a value: ${flag.takes}`);
+    const earlier = given.get(token.name) ?? token.value;
+    // The values are not shown, since one may be a secret.
+    if (!flag.repeats && earlier !== token.value)
+      throw new InputError(
+        `${token.rawName} is given twice, and takes one value; leave one out, or run once with each`,
+      );
+    given.set(token.name, token.value);
     // A sweep has its own words for a header.
     if (token.name !== 'header') refusePlaceholder(token.rawName, [token.value ?? '']);
   }

@@ -101,6 +101,7 @@ function withPorts(description: Description, words: string[]): Description {
   const { upstream, upstreams } = description;
   const all = { ...(upstreams ?? { '': upstream ?? {} }) };
   const [sole = '', ...others] = Object.keys(all);
+  const named = new Set<string>();
   for (const word of words) {
     const [, typed, port] = /^(?:(.*)=)?(.*)$/s.exec(word) ?? [];
     if (typed === undefined && others.length > 0)
@@ -108,6 +109,8 @@ function withPorts(description: Description, words: string[]): Description {
     const name = typed === undefined ? sole : spelledAs(typed, Object.keys(all));
     if (name === undefined)
       throw new InputError(`--upstream-port: ${unknownName('upstream', typed ?? '', Object.keys(upstreams ?? {}))}`);
+    if (named.has(name)) throw new InputError(`--upstream-port is given twice for ${name || 'the upstream'}`);
+    named.add(name);
     all[name] = { ...all[name], port: validate(SCHEMAS.port, port, '--upstream-port') };
   }
   return { ...description, ...(upstreams ? { upstreams: all } : { upstream: all[''] }) };

@@ -34,10 +34,14 @@ export function serviceFiles(code: string, service = '', files = {}) {
   return { 'app.mjs': KIT + code, 'service.yaml': `command: [${NODE}, app.mjs]\n${service}`, ...files };
 }
 
+/** A flag may be given only once. */
+export const orElse = (args: string[], flag: string, value: string) =>
+  args.includes(flag) ? args : [flag, value, ...args];
+
 /** `broke` is what any case broke, and `verdicts` what any result got. */
 export async function sweepOf(t, files, args: string[] = [], env = {}) {
   const folder = project(t, files);
-  const outcome = await soak(folder, ['sweep', '--service', 'service.yaml', '--grace', '500ms', ...args], env);
+  const outcome = await soak(folder, ['sweep', '--service', 'service.yaml', ...orElse(args, '--grace', '500ms')], env);
   t.comment(outcome.stderr);
   const results = outcome.record?.results ?? [];
   const distinct = (words: string[]) => [...new Set(words)].sort();

@@ -1,12 +1,12 @@
 // What correct services do that could be taken for a fault. Beside each stands a fault that the same leniency could hide.
 import t from 'tap';
-import { only, serviceFiles, sweepOf } from '../../support/sweeps.ts';
+import { only, orElse, serviceFiles, sweepOf } from '../../support/sweeps.ts';
 
 t.jobs = 2;
 
 const SOME = only('client/close/after-2/*', 'upstream/close/start/*', 'upstream/close/after-2/*');
 const sweep = (t, code: string, args = SOME, service = '') =>
-  sweepOf(t, serviceFiles(code, service), ['--jobs', '3', ...args]);
+  sweepOf(t, serviceFiles(code, service), orElse(args, '--jobs', '3'));
 const isClean = (t, { code, stdout, stderr }) => t.equal(code, 0, code === 0 ? 'it is clean' : stdout + stderr);
 
 t.test('calls in the background', async (t) => {
