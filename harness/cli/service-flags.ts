@@ -57,6 +57,7 @@ export type ServiceValues = Values<typeof serviceFlags>;
 export function withServiceFlags(given: Description, values: ServiceValues, command: string[]): Description {
   const { client, messages } = values;
   const [log, path] = [values['ready-log'], values['ready-path']];
+  if (log && path) throw new InputError('--ready-log does not go with --ready-path');
   const store = storesWith(given.store ?? [], values);
   return {
     ...given,
@@ -84,6 +85,9 @@ export function definedIn<Fields extends object>(fields: Fields): Partial<Fields
 
 /** A line takes the place of the header of its name. */
 export function headersWith(own: Record<string, string> = {}, lines: string[]): Record<string, string> {
+  const names = [...new Set(lines)].map((line) => headerIn(line)[0].toLowerCase());
+  const twice = names.find((name, at) => names.indexOf(name) < at);
+  if (twice) throw new InputError(`--header is given twice for ${twice}; put both values in one`);
   return Object.fromEntries(
     [...Object.entries(own), ...lines.map(headerIn)].map(([name, value]) => [name.toLowerCase(), value]),
   );
