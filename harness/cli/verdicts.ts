@@ -6,12 +6,13 @@ import { messageOf } from '../../basics/input/input-error.ts';
 import { oneOf, wholeNumber } from '../../basics/input/validate.ts';
 import type { Listener } from '../../upstreams/wire/listener.ts';
 import { runPool, type Task } from '../pool/pool.ts';
+import { tasksOfShard } from '../pool/shard-tasks.ts';
 import { originOf } from '../report/origin.ts';
 import { DEFAULT_OUT, OutFolder } from '../report/out-folder.ts';
 import { ProgressLine } from '../report/progress.ts';
 import { loadReporter, REPORTER_NAMES } from '../report/reporters.ts';
 import { EXIT_CODES, verdictOf, type RunRecord } from '../result/result.ts';
-import { isInShard, shardSchema } from '../result/shard.ts';
+import { shardSchema } from '../result/shard.ts';
 import { flagsToReplay, seedFlag, type TypedFlag, type Values } from './flags.ts';
 import { newRecord, outNamedIn, recordRefusal } from './refusal.ts';
 import { formatSafeCommand, secrets, warn } from './secrets.ts';
@@ -137,7 +138,7 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
     if (error instanceof Error) error.message = record.error;
     throw error;
   });
-  const tasks = planned.filter((task, position) => isInShard(position, shard) || task.drop?.());
+  const tasks = tasksOfShard(planned, shard);
   const settings = typed
     .filter(([name]) => !HOST_FLAGS.includes(name))
     .map((flag) => secrets.hideCommand(flag.map((word) => word ?? '')).join());
