@@ -33,7 +33,7 @@ export function hasRun({ durationMs }: Result): boolean {
 }
 
 export function verdictOf({ results, complete }: RunRecord): Verdict {
-  return worstOf([...results, { verdict: complete ? 'pass' : 'error' }]);
+  return worstOf([...results, { verdict: !complete ? 'error' : results.length > 0 ? 'pass' : 'vacuous' }]);
 }
 
 /** Gates cover only what they name, so a failure or an unfinished run beside them is NO-GO too. */
