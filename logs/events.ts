@@ -59,6 +59,7 @@ const KINDS = {
   upstream: ['upstream-call', 'upstream-step', 'upstream-port', 'upstream-down', 'shim', 'shim-deaf'],
   store: ['store-command', 'store-reply', 'store-restart'],
 } satisfies Record<Actor, Happening['kind'][]>;
+export const ACTOR_NAMES = Object.keys(KINDS);
 const ACTORS = new Map(Object.entries(KINDS).flatMap(([actor, kinds]) => kinds.map((kind) => [kind, actor as Actor])));
 
 /** Checks count events by their actor, so a kind that is not listed above does not compile. */

@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { startOf } from '../basics/file-start.ts';
+import { ACTOR_NAMES } from './events.ts';
 import { Secrets } from './secrets.ts';
 
 const LARGEST_BYTES = 4 * 1024 * 1024;
@@ -21,7 +22,7 @@ const KEPT_LINES = 500;
 
 const EVENT_FILES = ['timeline.log', 'timeline.log.1', 'first-failure.log'];
 const SUBJECT_FILES = ['subject.log', 'subject.log.1'];
-const EVENT_LINE = /^ *\d+\.\d ms {2}(?:scenario|check|client|subject|upstream|log|clock|network) /;
+const EVENT_LINE = new RegExp(`^ *\\d+\\.\\d ms {2}(?:${ACTOR_NAMES.join('|')}) `);
 
 /**
  * Removes the logs that a run wrote to this folder. Events are known by their form, and a subject's lines by standing
