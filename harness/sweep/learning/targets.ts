@@ -30,10 +30,6 @@ export function targetsOf(rounds: Round[], upstreams: SweepUpstreams): Target[] 
   const targets: Target[] = [];
   for (const [upstream, calls] of groupBy(longestAnswers(rounds).values(), (call) => call.upstream)) {
     const chief = longestOf(calls, ({ steps }) => messagesOf(steps).length);
-    // A route that is called after the reply does not change the ids of an unnamed upstream's other one.
-    const isPrompt = ({ route }: HealthyCall): boolean =>
-      rounds.some((round) => round.calls.some((call) => call.route === route && call.lateMs <= 0));
-    const [sole, rival] = upstream ? calls : calls.filter(isPrompt);
     for (const call of calls) {
       const { route, steps, sent, exchange } = call;
       const { live, member } = upstreams.at(route);
@@ -43,7 +39,7 @@ export function targetsOf(rounds: Round[], upstreams: SweepUpstreams): Target[] 
       targets.push({
         route,
         upstream,
-        name: call === sole && !rival ? upstream : nameInIds(upstream && `${upstream}/`, own, route, targets),
+        name: calls.length === 1 ? upstream : nameInIds(upstream && `${upstream}/`, own, route, targets),
         messages: messagesOf(steps).length,
         largestBytes: sent.reduce((most: number, message) => Math.max(most, toBytes(message).length), 0),
         isRpc,
