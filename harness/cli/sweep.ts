@@ -1,5 +1,6 @@
 import { InputError } from '../../basics/input/input-error.ts';
 import { visible } from '../../basics/text.ts';
+import { abandoned } from '../../basics/time/waiter.ts';
 import type { Task } from '../pool/pool.ts';
 import type { RunRecord } from '../result/result.ts';
 import { CommandTestbeds } from '../sweep/command/command-testbeds.ts';
@@ -9,7 +10,8 @@ import { planSweep, type Plan } from '../sweep/plan.ts';
 import { untriedIn } from '../sweep/command/entries.ts';
 import { POLICIES } from '../sweep/policies/list.ts';
 import { sweepTasks } from '../sweep/command/tasks.ts';
-import { defineCommand, flagsToReplay, typedAsWords } from './flags.ts';
+import { defineCommand, flagsToReplay, typedAsWords, type TypedFlag } from './flags.ts';
+import { endPromptlyAtSignal } from './prompt-end.ts';
 import { formatSafeCommand, secrets, warn } from './secrets.ts';
 import { serviceOf } from './service.ts';
 import { CONCURRENCY, sweepFlags, withFlags, type SweepValues } from './sweep-flags.ts';
@@ -28,6 +30,7 @@ export default defineCommand({
   flags: sweepFlags,
   onBadFlags: supersedeLastRun('sweep'),
   async run(command, values, signal, typed) {
+    endPromptlyAtSignal();
     let testbeds: CommandTestbeds | undefined;
     let { jobs } = values;
     const { duration: durationMs, concurrency = CONCURRENCY, seed } = values;
@@ -35,8 +38,6 @@ export default defineCommand({
     const untilEpochMs = durationMs && Date.now() + durationMs;
     const commandWith = (flags: string[]): string =>
       formatSafeCommand(['soak', 'sweep', ...flags, ...(command.length > 0 ? ['--', ...command] : [])]);
-    const replayOf = (id: string): string =>
-      commandWith([...flagsToReplay(typed, /^(known|policy)\//.test(id) ? [] : ['full']), '--case', id]);
     const longReplayOf = (shown?: { id: string; seconds: number }): string =>
       commandWith(
         shown
@@ -51,6 +52,7 @@ export default defineCommand({
       );
     const prepare = async (record?: RunRecord): Promise<{ plan: Plan | LongPlan; tasks: Task[] }> => {
       const { service, description } = await sweptService(values, command);
+      if (signal.aborted) throw abandoned();
       const { settings, upstreams, address, isFull } = service;
       // The scripts' paths differ between the hosts of a sharded run.
       const agreed = [
@@ -93,6 +95,7 @@ export default defineCommand({
         return { plan, tasks };
       }
       const plan = noted(await planSweep(baseline, settings, choice));
+      const replayOf = replayMaker(typed, commandWith);
       return { plan, tasks: sweepTasks(plan, { testbeds, baseline, settings, replayOf }) };
     };
     try {
@@ -113,6 +116,15 @@ export default defineCommand({
     }
   },
 });
+
+/** The rest of the line is searched for secrets once, and not for each of thousands of cases. */
+function replayMaker(typed: TypedFlag[], commandWith: (flags: string[]) => string): (id: string) => string {
+  const [ofCase = '', ofAudit = ''] = [['full'], []].map((leftOut) =>
+    commandWith([...flagsToReplay(typed, leftOut), '--case', 'ID']),
+  );
+  return (id) =>
+    (/^(known|policy)\//.test(id) ? ofAudit : ofCase).replace(' --case ID', () => ` --case ${formatSafeCommand([id])}`);
+}
 
 async function sweptService(values: SweepValues, command: string[]): ReturnType<typeof serviceOf> {
   const { service, description } = await serviceOf(values, command, (given) => withFlags(given, values, command));

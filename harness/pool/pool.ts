@@ -1,4 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { turnGiver } from '../../basics/time/turns.ts';
 import type { Result } from '../result/result.ts';
 
 /** One line of the results, not yet worked out. */
@@ -34,8 +35,11 @@ export async function runPool(
 ): Promise<void> {
   const queue = [...tasks.entries()].sort(([, a], [, b]) => Number(b.isLong ?? false) - Number(a.isLong ?? false));
   const limit = pLimit(jobs);
+  const giveTurn = turnGiver();
   const runInTurn = async ([index, task]: [number, Task], place: number): Promise<void> => {
     const stepAside = await takeJob(limit);
+    // After an interrupt no task waits for anything, and thousands in a row would keep timers from their turn.
+    if (signal.aborted) await giveTurn();
     const turn: Turn = {
       rounds: Math.ceil((tasks.length - place) / jobs),
       onProgress: (soFar) => onProgress?.(soFar, index),

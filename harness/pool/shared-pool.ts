@@ -1,5 +1,6 @@
 // Things that are costly to start, for more takers than there may be room for. Unlike in an IdlePool, a start belongs to
 // no taker: each gets whichever comes free first, and a start that has been overtaken leaves a spare.
+import { abandoned } from '../../basics/time/waiter.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import type { Room } from './room.ts';
 
@@ -102,7 +103,7 @@ export class SharedPool<Item> {
   }
 
   async close(): Promise<void> {
-    this.abandon(new Error('the run has ended'));
+    this.abandon(abandoned());
     await Promise.all(this.#in('starting').map(async ({ change }) => change));
     await Promise.all([...this.#seats].map((seat) => this.#end(seat)));
   }

@@ -10,7 +10,7 @@ import type { Catalogue } from './cases/catalogue.ts';
 import type { KnownFinding, SweepSettings } from './settings.ts';
 
 /** Each has an entry in the result, which is held in memory and saved as the run goes. */
-const MOST_CASES = 100_000;
+const MOST_CASES = 50_000;
 
 export interface Plan {
   cases: CaseHeading[];

@@ -45,7 +45,7 @@ t.test('a known finding at such a position is not stale', async (t) => {
 });
 
 t.test('too many cases are refused, and a search among them can be called off', async (t) => {
-  await t.rejects(plan({ isFull: true }), /over the limit of 100,000 cases/);
+  await t.rejects(plan({ isFull: true }), /over the limit of 50,000 cases/);
   await t.rejects(plan({ wanted: ['*/nowhere/*'], signal: AbortSignal.abort() }), /the run has ended/);
 });
 
