@@ -2,7 +2,7 @@
 import { availableParallelism } from 'node:os';
 import type { Finding } from '../../../assertions/verdict.ts';
 import { realTime } from '../../../basics/time/real-time.ts';
-import { Waiter } from '../../../basics/time/waiter.ts';
+import { abandoned, Waiter } from '../../../basics/time/waiter.ts';
 import { Room } from '../../pool/room.ts';
 import { SharedPool } from '../../pool/shared-pool.ts';
 import { StoreServers } from '../../stores/store-servers.ts';
@@ -117,7 +117,7 @@ export class CommandTestbeds implements Testbeds {
 
   #abandon(): void {
     this.#setting.waiter.abandon();
-    this.#pool.abandon(new Error('the run has ended'));
+    this.#pool.abandon(abandoned());
   }
 
   /** Leaves the subject warm if it is fit for another case. */
