@@ -50,7 +50,7 @@ export async function runProgram(
   waiter: Waiter,
   deadlineMs: number,
 ): Promise<void> {
-  await waiter.within(`${what} to end`, program.exited, { deadlineMs }).finally(() => program.kill());
+  await waiter.until(`${what} to end`, () => program.death, { deadlineMs }).finally(() => program.kill());
   if (program.exitCode !== 0) throw failureOf(what, program);
 }
 
