@@ -108,13 +108,14 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
     ...positionals,
   ];
   const record: RunRecord = { ...newRecord(command, seed), line: formatSafeCommand(words), case: flags.case, shard };
-  let savedAt = 0;
+  let [savedAt, saveMs] = [0, 0];
   // Written from the first moment, so that an earlier run's pass is never left standing for this one.
   const save = (): void => {
     savedAt = Date.now();
     record.durationMs = savedAt - startedAt.getTime();
     record.verdict = verdictOf(record);
     out.saveRecord(record);
+    saveMs = Date.now() - savedAt;
   };
   save();
   out.forgetEarlierRuns(startedAt);
@@ -162,7 +163,7 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
     onResult: (result, index) => {
       const safe = (record.results[index] = secrets.hideIn(result));
       // A table of thousands of quick results must not be written out once for each.
-      if (tasks.length < 200 || Date.now() - savedAt > SAVE_EVERY_MS / 10) save();
+      if (tasks.length < 200 || Date.now() - savedAt > SAVE_EVERY_MS / 10 + 20 * saveMs) save();
       progress.print(reporter.result(safe, index));
     },
   }).finally(() => progress.close());
