@@ -122,8 +122,10 @@ function replayMaker(typed: TypedFlag[], commandWith: (flags: string[]) => strin
   const [ofCase = '', ofAudit = ''] = [['full'], []].map((leftOut) =>
     commandWith([...flagsToReplay(typed, leftOut), '--case', 'ID']),
   );
-  return (id) =>
-    (/^(known|policy)\//.test(id) ? ofAudit : ofCase).replace(' --case ID', () => ` --case ${formatSafeCommand([id])}`);
+  return (id) => {
+    const own = formatSafeCommand(['soak', 'sweep', '--case', id]).replace('soak sweep', '');
+    return (/^(known|policy)\//.test(id) ? ofAudit : ofCase).replace(' --case ID', () => own);
+  };
 }
 
 async function sweptService(values: SweepValues, command: string[]): ReturnType<typeof serviceOf> {
