@@ -2,7 +2,6 @@
 import { vacuous } from '../../assertions/verdict.ts';
 import { seededRandom } from '../../basics/input/seed.ts';
 import type { Footprint } from '../stores/relay/conversation.ts';
-import { BEFORE_TIMER, TIMER } from './step-names.ts';
 import { isAsleep, stillAsleep } from './reduction.ts';
 import type { OrderPlan } from './search.ts';
 
@@ -28,7 +27,6 @@ export function chooserFor(plan: OrderPlan, seed: number): Chooser {
   const choose: Chooser = (offers) => {
     const options = offers.map(({ name }) => name);
     const [known, move] = [way[taken.length], moves[movesTaken]];
-    const timer = options.findIndex((option) => option.endsWith(TIMER));
     const offered = options.length > 0 ? `could take ${options.join(' or ')}` : 'had ended';
     const strayed = (expected: string): Error =>
       vacuous(
@@ -41,12 +39,10 @@ export function chooserFor(plan: OrderPlan, seed: number): Chooser {
     }
     if (move !== undefined) {
       const index = options.findIndex((option) => option.toLowerCase() === move.toLowerCase());
-      if (index === -1 && timer !== -1 && !move.endsWith(BEFORE_TIMER)) return timer;
       if (index === -1) throw strayed(`the case goes on with ${move}`);
       movesTaken++;
       return index;
     }
-    if (isWhole && moves.length > 0 && timer !== -1) return timer;
     if (isWhole && options.length > 0) throw strayed('the case ends there');
     const due = left.findIndex((departure) => departure.step <= taken.length && options.includes(departure.move));
     if (due !== -1) return options.indexOf(left.splice(due, 1)[0]?.move ?? '');

@@ -4,7 +4,7 @@
 export const TIMER = '@timer';
 /** The step `action:@reply` delivers the answer to a statement that had waited for a lock. */
 export const REPLY = '@reply';
-/** Marks a step that was taken while a timer was on offer. A case without the mark lets timers go first. */
+/** Marks a step that was taken while a timer was on offer. */
 export const BEFORE_TIMER = '+';
 
 export function slug(name: string): string {

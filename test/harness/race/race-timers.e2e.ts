@@ -69,8 +69,9 @@ t.test("the timeout of a request that joins another's call is no step", async (t
   await passes(t, shop(joins));
 });
 
-t.test('a case that names no timer lets timers go first', async (t) => {
-  await passes(t, shop(checkThenAct(PAUSES['a sleep']), { onlyCase: 'retry@pay/retry/pay:charge' }));
+t.test('a case that leaves a pause out is not taken for another order', async (t) => {
+  const played = shop(checkThenAct(PAUSES['a sleep']), { onlyCase: 'retry@pay/retry/pay:charge' });
+  await ends(t, 'vacuous', /has changed since this case was found/, played);
 });
 
 t.test('heartbeats, TTLs and timeouts are no steps', async (t) => {
