@@ -203,6 +203,7 @@ export class SweepUpstreams {
 
   #wrap({ steps, startAfter, ...route }: Route, index: number): Route {
     const fixed = typeof steps === 'function' ? [] : paced(steps);
+    Object.freeze(fixed);
     return {
       ...route,
       // Computed steps cannot tell the engine that they read the request by themselves.

@@ -6,6 +6,7 @@ import type { Action, Place, StepKind, StepKinds } from './step.ts';
 import { strikesOf, whenSchema, type RandomSource, type Strikes } from './when.ts';
 
 const IS_PARSED = Symbol('parsed');
+const MANY_MESSAGES = 100;
 
 /** A step whose kind is known, however it was spelled. A list of steps may hold these among the others. */
 export interface ParsedStep {
@@ -25,7 +26,7 @@ export interface BuiltStep extends Action {
   runs: number;
 }
 
-export type Setting = Omit<Place, 'messages' | 'allMessages' | 'hasHead' | 'isHeadSent'> & {
+export type Setting = Omit<Place, 'messages' | 'allMessages' | 'isAmidMany' | 'hasHead' | 'isHeadSent'> & {
   random: RandomSource;
   kinds: StepKinds;
 };
@@ -33,7 +34,8 @@ export type Setting = Omit<Place, 'messages' | 'allMessages' | 'hasHead' | 'isHe
 export function buildSteps(steps: unknown, setting: Setting, isComputed: boolean): BuiltStep[] {
   const parsed = parseSteps(steps, setting.kinds);
   const allMessages = parsed.filter(({ kind }) => kind.name === 'send').length;
-  const place: Place = { ...setting, messages: 0, allMessages, hasHead: false, isHeadSent: false };
+  const place: Place = { ...setting, messages: 0, allMessages, isAmidMany: false, hasHead: false, isHeadSent: false };
+  const isSend = (index: number): boolean => parsed[index]?.kind.name === 'send';
   let ender: StepKind | undefined;
 
   return parsed.map(({ kind, key, argument, when }, index) =>
@@ -51,6 +53,7 @@ export function buildSteps(steps: unknown, setting: Setting, isComputed: boolean
       const strikes = inside(['when'], () => strikesOf(validate(whenSchema, when ?? 'always'), random, isComputed));
       // After a fault that spares some calls, the script goes on for those.
       if (kind.ends && when === undefined) ender = kind;
+      place.isAmidMany = allMessages > MANY_MESSAGES && [index - 1, index, index + 1].every(isSend);
       const action = inside([key], () => kind.build(validate(kind.argument, argument) as never, place));
       // A head goes out with the next step, unless that one ends the response.
       place.isHeadSent ||= when === undefined && place.hasHead && kind.name !== 'head';

@@ -35,13 +35,14 @@ export function readBytes(value: unknown): unknown {
 /** Returns the action that sends the message. */
 export function prepareMessage(given: unknown, place: Place): (exchange: Exchange) => Promise<void> | void {
   const value = readBytes(given);
+  const tell = place.isAmidMany ? undefined : tellOfSending;
   if (typeof value === 'function') {
     return (exchange) => {
       const computed = (value as (call: UpstreamCall) => unknown)(exchange.call);
       if (computed === undefined || computed instanceof Promise) {
         throw new InputError('a function that computes a message must return it, not a promise or nothing');
       }
-      tell(exchange, computed);
+      tell?.(exchange, computed);
       return exchange.send(exchange.call.dialect.encode(computed));
     };
   }
@@ -50,11 +51,11 @@ export function prepareMessage(given: unknown, place: Place): (exchange: Exchang
   return (exchange) => {
     const { dialect } = exchange.call;
     if (encoded?.dialect !== dialect) encoded = { dialect, bytes: dialect.encode(value) };
-    tell(exchange, value);
+    tell?.(exchange, value);
     return exchange.send(encoded.bytes);
   };
 }
 
-function tell(exchange: Exchange, value: unknown): void {
+function tellOfSending(exchange: Exchange, value: unknown): void {
   if (exchange.host.tellsAll) exchange.tell(`sends ${preview(toBytes(value))}`);
 }

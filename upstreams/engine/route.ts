@@ -31,6 +31,8 @@ export class LiveRoute {
   readonly #sends: boolean;
   /** By kind, a fault of computed steps that strikes on some calls only. */
   readonly #computedFaults = new Map<string, BuiltStep>();
+  /** A frozen list that is computed again, as a sweep's healthy answer is, need not be built again. */
+  #reusable: { list: unknown; steps: BuiltStep[] } | undefined;
 
   constructor(
     route: v.InferOutput<typeof routeSchema>,
@@ -50,8 +52,7 @@ export class LiveRoute {
     this.build = (list) => inside(['steps'], () => buildSteps(list, { ...setting, rules }, list !== steps));
     const fixed = typeof steps === 'function' ? undefined : this.build(steps);
     this.fixedSteps = fixed;
-    this.stepsFor =
-      typeof steps === 'function' ? (call) => this.#noteFaults(this.build(steps(call))) : () => fixed ?? [];
+    this.stepsFor = typeof steps === 'function' ? (call) => this.#buildComputed(steps(call)) : () => fixed ?? [];
 
     const startAfter = route.startAfter ?? (fixed?.some(({ kind }) => kind.controlsReading) ? 'headers' : undefined);
     this.#start = startAfter && MESSAGES_BEFORE_START[startAfter];
@@ -78,7 +79,10 @@ export class LiveRoute {
     );
   }
 
-  #noteFaults(steps: BuiltStep[]): BuiltStep[] {
+  #buildComputed(list: unknown): BuiltStep[] {
+    if (this.#reusable && list === this.#reusable.list) return this.#reusable.steps;
+    const steps = this.build(list);
+    if (Object.isFrozen(list)) this.#reusable = { list, steps };
     for (const step of steps) if (step.strikes) this.#computedFaults.set(step.kind.name, step);
     return steps;
   }

@@ -19,6 +19,8 @@ export interface Place {
   /** How many messages the steps before it send. */
   messages: number;
   readonly allMessages: number;
+  /** It is a message between two others of a long answer, where the timeline has no use for each. */
+  isAmidMany: boolean;
   hasHead: boolean;
   isHeadSent: boolean;
 }

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { isAlive, patience, project, ROOT, soak, startSoak } from '../../support/cli.ts';
+import { orElse } from '../../support/sweeps.ts';
 
 const proxy = (name) => ['--', process.execPath, join(ROOT, 'test/support/proxies', name)];
 const script = (code) => ['--', process.execPath, '-e', code];
@@ -65,7 +66,7 @@ t.test('it does not cry wolf', { jobs: 3 }, async (t) => {
     (
       await soak(
         project(t),
-        ['sweep', '--upstream', 'http1', '--grace', '500ms', '--case', id, ...flags, ...subject],
+        ['sweep', '--upstream', 'http1', '--case', id, ...orElse(flags, '--grace', '500ms'), ...subject],
         env,
       )
     ).record.results[0]?.verdict;
