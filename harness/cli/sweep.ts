@@ -3,6 +3,7 @@ import { visible } from '../../basics/text.ts';
 import { abandoned } from '../../basics/time/waiter.ts';
 import type { Task } from '../pool/pool.ts';
 import type { RunRecord } from '../result/result.ts';
+import { mostJobsFor } from '../sweep/answer-load.ts';
 import { CommandTestbeds } from '../sweep/command/command-testbeds.ts';
 import { planLongRun, type LongPlan } from '../sweep/long-run/long-plan.ts';
 import { longRunTasks } from '../sweep/long-run/tasks.ts';
@@ -95,6 +96,7 @@ export default defineCommand({
         return { plan, tasks };
       }
       const plan = noted(await planSweep(baseline, settings, choice));
+      if (!hasJobs) jobs = Math.min(jobs, mostJobsFor(baseline));
       const replayOf = replayMaker(typed, commandWith);
       return { plan, tasks: sweepTasks(plan, { testbeds, baseline, settings, replayOf }) };
     };

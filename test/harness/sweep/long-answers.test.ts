@@ -1,6 +1,7 @@
 // The parts of a sweep that meet an answer of thousands of messages.
 import fc from 'fast-check';
 import t from 'tap';
+import { mostJobsFor } from '../../../harness/sweep/answer-load.ts';
 import { casesOf } from '../../../harness/sweep/cases/all.ts';
 import { Catalogue } from '../../../harness/sweep/cases/catalogue.ts';
 import { planSweep } from '../../../harness/sweep/plan.ts';
@@ -20,6 +21,13 @@ const idsOf = async (choice) => (await plan(choice)).cases.map(({ id }) => id);
 
 t.test('no more cases are kept for a longer answer', async (t) => {
   t.equal(keptCases(5000).length, keptCases(50).length);
+});
+
+t.test('only large answers keep cases from running side by side', async (t) => {
+  const jobsFor = (messages, bytes) =>
+    mostJobsFor({ targets: [{ messages, calls: 1 }], reply: 'x'.repeat(bytes) } as never);
+  t.ok(jobsFor(100, 30_000) >= 32);
+  t.same([jobsFor(5000, 90_000), jobsFor(4, 1_000_000), jobsFor(40_000, 700_000)], [2, 2, 2]);
 });
 
 t.test('every position still has its cases', async (t) => {
