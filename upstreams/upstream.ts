@@ -4,8 +4,10 @@ import { fileURLToPath } from 'node:url';
 import { InputError, inside } from '../basics/input/input-error.ts';
 import { spelledAs, unknownName } from '../basics/input/nearest.ts';
 import { isRecord, validate } from '../basics/input/validate.ts';
+import { turnGiver } from '../basics/time/turns.ts';
 import type { Waiter } from '../basics/time/waiter.ts';
 import type { Preset } from './codecs/codec.ts';
+import { newIdMaker } from './engine/answer-ids.ts';
 import { Holds, type LiveHold } from './engine/holds.ts';
 import { Player, type PlayerEvents } from './engine/player.ts';
 import { LiveRoute } from './engine/route.ts';
@@ -79,7 +81,9 @@ export class ScriptedUpstream {
     const holds = new Holds(options.waiter);
     const version = VERSIONS[protocol];
     const live: LiveRoute[] = [];
+    const giveTurn = turnGiver();
     for (const [index, route] of routes.entries()) {
+      await giveTurn();
       const preset = await presetOf(route.preset ?? script.preset);
       if (preset && (codec.isRpc || protocol === 'dap' || protocol === 'ws'))
         throw new InputError(`does not apply to ${protocol}`, ['routes', index, 'preset']);
@@ -95,7 +99,7 @@ export class ScriptedUpstream {
       (message) => options.onUnscripted(message),
     );
     const listener = new Listener(options.port ?? 0, accept, (error) => options.onScriptError(error, 'its port'));
-    const player = new Player(live, codec, holds, listener, options);
+    const player = new Player(live, codec, holds, listener, options, newIdMaker(options.seed, script.name));
     await listener.listen();
     if (script.refuse) listener.refuse();
     return new ScriptedUpstream(player, listener, ca, codec.hasBareNames ? 'tcp' : tls ? 'https' : 'http');

@@ -7,12 +7,13 @@ import { oneOf, wholeNumber } from '../../basics/input/validate.ts';
 import { withoutTags } from '../../logs/hidden.ts';
 import type { Listener } from '../../upstreams/wire/listener.ts';
 import { runPool, type Task } from '../pool/pool.ts';
+import { tasksOfShard } from '../pool/shard-tasks.ts';
 import { originOf } from '../report/origin.ts';
 import { DEFAULT_OUT, OutFolder } from '../report/out-folder.ts';
 import { ProgressLine } from '../report/progress.ts';
 import { loadReporter, REPORTER_NAMES } from '../report/reporters.ts';
 import { EXIT_CODES, verdictOf, type Result, type RunRecord } from '../result/result.ts';
-import { isInShard, shardSchema } from '../result/shard.ts';
+import { shardSchema } from '../result/shard.ts';
 import { publish } from './enclosed.ts';
 import { flagsToReplay, seedFlag, type TypedFlag, type Values } from './flags.ts';
 import { recordGuard } from './guard-record.ts';
@@ -111,7 +112,7 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
     ...positionals,
   ];
   const record: RunRecord = { ...newRecord(command, seed), line: formatSafeCommand(words), case: flags.case, shard };
-  let savedAt = 0;
+  let [savedAt, saveMs] = [0, 0];
   // Written from the first moment, so that an earlier run's pass is never left standing for this one.
   const save = (): void => {
     savedAt = Date.now();
@@ -119,6 +120,7 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
     recordGuard(record);
     record.verdict = verdictOf(record);
     out.saveRecord(record);
+    saveMs = Date.now() - savedAt;
   };
   save();
   out.forgetEarlierRuns(startedAt);
@@ -149,7 +151,7 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
     if (error instanceof Error) error.message = record.error;
     throw error;
   });
-  const tasks = planned.filter((task, position) => isInShard(position, shard) || task.drop?.());
+  const tasks = tasksOfShard(planned, shard);
   const settings = typed
     .filter(([name]) => !HOST_FLAGS.includes(name))
     .map((flag) => secrets.hideCommand(flag.map((word) => word ?? '')).join());
@@ -174,7 +176,7 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
     onResult: (result, index) => {
       const safe = (record.results[index] = hiddenIn(result));
       // A table of thousands of quick results must not be written out once for each.
-      if (tasks.length < 200 || Date.now() - savedAt > SAVE_EVERY_MS / 10) save();
+      if (tasks.length < 200 || Date.now() - savedAt > SAVE_EVERY_MS / 10 + 20 * saveMs) save();
       progress.print(reporter.result(safe, index));
     },
   }).finally(() => progress.close());

@@ -8,7 +8,7 @@ export const REPLY = '@reply';
 export const COMMIT = '@commit';
 /** After a command's name: it runs, but its commit or its reply is a step of its own. */
 export const HALVES = { commit: '@open', reply: '@slow' };
-/** Marks a step that was taken while a timer was on offer. A case without the mark lets timers go first. */
+/** Marks a step that was taken while a timer was on offer. */
 export const BEFORE_TIMER = '+';
 
 export function slug(name: string): string {

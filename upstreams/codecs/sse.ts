@@ -1,6 +1,7 @@
 // Server-sent events, after section 9.2 of the HTML standard.
 import { InputError } from '../../basics/input/input-error.ts';
 import { isRecord } from '../../basics/input/validate.ts';
+import type { UpstreamCall } from '../script/script.ts';
 import type { Dialect, Preset } from './codec.ts';
 import { checkSendable, plainDialect, proxyError, toBytes } from './plain.ts';
 
@@ -36,7 +37,10 @@ const dialect: Dialect = {
   },
 };
 
-export const preset: Preset = {
+/** Its answers have no ids, so any call will do. */
+const dialectFor: (call: UpstreamCall) => Dialect = () => dialect;
+
+export const preset = {
   rules: {
     checkMessage: (message) => {
       checkSendable(message);
@@ -45,5 +49,5 @@ export const preset: Preset = {
     framed: true,
   },
   defaultMatches: ['*'],
-  dialectFor: () => dialect,
-};
+  dialectFor,
+} satisfies Preset;

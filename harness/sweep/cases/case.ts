@@ -16,7 +16,6 @@ export interface Target extends RouteTraits, ShapeTraits {
   /** The name of its upstream, which may be empty too. */
   upstream: string;
   route: number;
-  messages: number;
   /** It has the most messages of its upstream's routes, and so gets all of the default faults. */
   isChief: boolean;
   /** What only a whole answer in its format has. */
@@ -38,6 +37,8 @@ export interface Position {
   words: string;
   /** How many messages the upstream has sent. It is -1 before the head, and Infinity after the end. */
   sent: number;
+  /** Set for a stretch, which stands for each position from `sent` to this one. */
+  through?: number;
 }
 
 /** What the upstream does once the client has left. */
