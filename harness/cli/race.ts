@@ -6,6 +6,7 @@ import { raceSettingsOf } from '../service-race/settings.ts';
 import { StoreServers } from '../stores/store-servers.ts';
 import { START_MS } from '../subject/child.ts';
 import { defineCommand, flagsToReplay } from './flags.ts';
+import { endPromptlyAtSignal } from './prompt-end.ts';
 import { raceFlags, withRaceFlags } from './race-flags.ts';
 import { formatSafeCommand, secrets } from './secrets.ts';
 import { serviceOf } from './service.ts';
@@ -22,6 +23,7 @@ export default defineCommand({
   flags: raceFlags,
   onBadFlags: supersedeLastRun('race'),
   async run(command, values, signal, typed) {
+    endPromptlyAtSignal();
     const { seed } = values;
     const storeServers = new StoreServers(new Waiter(START_MS));
     const replayOf = (id: string | undefined): string =>

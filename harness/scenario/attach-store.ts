@@ -10,13 +10,9 @@ import type { Services } from './services.ts';
 /** The store of `run.store()`. */
 export async function attachStore(plan: StorePlan, services: Services, scope: Scope): Promise<LiveStore> {
   const [store] = (await attachStores([plan], services, scope)) as [LiveStore];
-  const { kind, isBackground } = store;
-  scope.judge(() => {
-    // Commands that the scenario has named as background are not counted.
-    const mayPoll = store.isBackground !== isBackground && store.relay.listener.connections > 0;
-    const otherwise = `${kind} got no command, so the subject keeps its data elsewhere; give it the store's url or env`;
-    scope.require(`${kind} gets a command`, store.commands > 0 || mayPoll, otherwise);
-  });
+  const { kind } = store;
+  const otherwise = `${kind} got no command, so the subject keeps its data elsewhere; give it the store's url or env`;
+  scope.judge(() => scope.require(`${kind} gets a command`, store.isUsed, otherwise));
   return store;
 }
 
@@ -35,6 +31,7 @@ export async function attachStores(
   await waiter.excuse(opening.then(() => {}));
   const stores = await opening;
   for (const store of stores) join(store, services, scope);
+  for (const store of stores) await learnFromStore(store, timeline.secrets);
   return stores;
 }
 
@@ -45,7 +42,6 @@ function join(store: LiveStore, services: Services, scope: Scope): void {
   stores.add(store);
   scope.defer(() => stores.delete(store));
   timeline.secrets.learnEnvironment(store.environment);
-  await learnFromStore(store, timeline.secrets);
   for (const port of [store.port, backend.port]) scope.defer(timers.addUpstream(port));
   scope.defer(windows.quiet.require(() => store.look().then(() => store.business)));
   const words = (): string => `it kept sending commands to ${kind} (if it polls, name the command as background)`;

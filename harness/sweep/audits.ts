@@ -1,6 +1,7 @@
 // What is asked of a sweep as a whole: that no known finding is stale, and that all which it was told to judge could be.
 import type { Finding } from '../../assertions/verdict.ts';
 import { globMatcher } from '../../basics/glob.ts';
+import { whyUnused } from '../stores/live-store.ts';
 import type { Baseline } from './learning/baseline.ts';
 import type { CaseHeading } from './cases/case.ts';
 import type { CaseResult } from './driver.ts';
@@ -14,12 +15,14 @@ export interface Audit {
   /** It is met by a case that broke this, or that put this policy to the test. */
   breaks?: string;
   tests?: Requirement['policy'];
+  /** Or it is met once this is true, after any of them. */
+  isMet?: () => boolean;
   /** What is found if none does. */
   otherwise: Finding;
 }
 
-export function isMetBy({ breaks, tests }: Audit, { broke, policies = {} }: CaseResult): boolean {
-  return (breaks !== undefined && broke.includes(breaks)) || (tests !== undefined && tests in policies);
+export function isMetBy({ breaks, tests, isMet }: Audit, { broke, policies = {} }: CaseResult): boolean {
+  return isMet?.() || (breaks !== undefined && broke.includes(breaks)) || (tests !== undefined && tests in policies);
 }
 
 /** For an audit that none of its cases has met. */
@@ -52,6 +55,17 @@ export function controlAudits({ still }: Baseline): Audit[] {
       ),
     ),
   ];
+}
+
+/** A store may be only for what goes wrong, so each case gets its chance to use it. */
+export function storeAudits({ stores: { unused } }: Baseline, cases: CaseHeading[]): Audit[] {
+  return [...unused].map((kind) => ({
+    id: `store/${kind}`,
+    title: `${kind} gets a command`,
+    cases: cases.map(({ id }) => id),
+    isMet: () => !unused.has(kind),
+    otherwise: { verdict: 'vacuous', message: whyUnused([kind]) },
+  }));
 }
 
 export function policyAudit({ policy, upstream }: Requirement, inSet: CaseHeading[]): Audit {

@@ -3,7 +3,7 @@ import { InputError } from '../../basics/input/input-error.ts';
 import { unknownName } from '../../basics/input/nearest.ts';
 import { globMatcher } from '../../basics/glob.ts';
 import { turnGiver } from '../../basics/time/turns.ts';
-import { controlAudits, distinctKnown, knownAudit, policyAudit, type Audit } from './audits.ts';
+import { controlAudits, distinctKnown, knownAudit, policyAudit, storeAudits, type Audit } from './audits.ts';
 import type { Baseline } from './learning/baseline.ts';
 import { headingOf, type CaseHeading, type SweepCase } from './cases/case.ts';
 import type { Catalogue } from './cases/catalogue.ts';
@@ -33,7 +33,7 @@ export async function planSweep(baseline: Baseline, settings: SweepSettings, cho
   const known = distinctKnown(settings.known.filter(({ breaks }) => breaks !== 'leak'));
   const headings = (await setOf(catalogue, known, choice)).map(headingOf);
   const policies = settings.require.map((each) => policyAudit(each, headings));
-  const ofWholeSet = [...policies];
+  const ofWholeSet = [...policies, ...storeAudits(baseline, headings)];
   for (const entry of known) {
     const audit = knownAudit(entry, headings);
     // The run does not play an entry's cases if they are all outside the set.
@@ -54,7 +54,9 @@ export async function planSweep(baseline: Baseline, settings: SweepSettings, cho
     .filter((entry) => knownAudit(entry, headings).cases.every((id) => chosen.has(id)))
     .map((entry) => knownAudit(entry, cases))
     .filter((audit) => audit.cases.length > 0);
-  const audits = new Map([...controls, ...named, ...ofChosen].map((audit) => [audit.id, audit]));
+  const audits = new Map(
+    [...controls, ...storeAudits(baseline, cases), ...named, ...ofChosen].map((audit) => [audit.id, audit]),
+  );
   const isPartial = policies.some(({ id }) => !audits.has(id));
   const notes = isPartial
     ? ['with --case, a required policy is judged only where a chosen case puts it to the test']

@@ -30,7 +30,8 @@ export async function learnStores(
   const { graceMs } = settings;
   const { sightings } = stores;
   const { background } = sightings;
-  const none = { background, selfWritten: [], requestsPerReset: 1, late: new Set<string>() };
+  const unused = new Set<string>();
+  const none = { background, unused, selfWritten: [], requestsPerReset: 1, late: new Set<string>() };
   if (stores.members.length === 0) return { ...none, commands: [], atRest: { transactions: [], locks: [] }, notes: [] };
   const healthy = async (): Promise<unknown> =>
     requireHealthy(testbed, settings, await requestOnce(testbed, patienceOf(settings)));
@@ -56,9 +57,10 @@ export async function learnStores(
   stores.requestsPerReset = requestsPerReset;
   stores.resetAtNextRequest();
 
-  const unused = stores.members.filter(({ kind }) => !commands.some(({ store }) => store === kind));
+  for (const { kind, isUsed } of stores.members) if (!isUsed) unused.add(kind);
+  const idle = stores.members.filter(({ kind }) => !commands.some(({ store }) => store === kind));
   const notes = [
-    ...unused.map(
+    ...idle.map(
       ({ kind }) => `healthy requests after the first send no command to ${kind}, so no fault is tried there`,
     ),
     ...background.shapes.map(

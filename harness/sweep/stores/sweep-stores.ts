@@ -30,6 +30,8 @@ export interface StoreHabits {
   selfWritten: string[];
   /** How many requests may go by between two resets. The more there are, the better a leak in a store shows. */
   requestsPerReset: number;
+  /** The stores that have had no command yet, from any subject. */
+  unused: Set<string>;
 }
 
 export class SweepStores {
@@ -50,6 +52,7 @@ export class SweepStores {
   /** What one healthy request changes, once that has been learnt. */
   healthyChanges: Pattern | undefined;
   readonly #graceMs: number;
+  #unused = new Set<string>();
   #saved: Saved[] = [];
   #open: Probe[] = [];
   #sinceReset = 0;
@@ -69,7 +72,10 @@ export class SweepStores {
 
   add(store: LiveStore): void {
     this.members.push(store);
-    store.isBackground = (meaning) => this.sightings.add(meaning);
+    store.isBackground = (meaning) => {
+      this.#unused.delete(store.kind);
+      return this.sightings.add(meaning);
+    };
     store.intercept((command, meaning) => {
       if (this.heard.length < KEPT_COMMANDS) this.heard.push({ store, command, meaning });
       this.struck.delete(command.link);
@@ -77,7 +83,8 @@ export class SweepStores {
     });
   }
 
-  adopt({ background, selfWritten, requestsPerReset }: StoreHabits): void {
+  adopt({ background, selfWritten, requestsPerReset, unused }: StoreHabits): void {
+    this.#unused = unused;
     for (const [shape, marks] of background.marks) this.sightings.background.marks.set(shape, marks);
     this.comparison.leaveOut(selfWritten);
     this.requestsPerReset = requestsPerReset;

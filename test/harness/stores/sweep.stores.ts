@@ -98,6 +98,13 @@ t.test('atomic is vacuous where a second charge would not show, and holds for a 
   t.equal((await runOn(appOf(t, stamped), args)).code, 0);
 });
 
+t.test('a store that gets no command is vacuous, and one that only a failure uses is not', async (t) => {
+  const args = ['sweep', '--store', 'redis', '--upstream', 'http1', ...only('upstream/close/start/once')];
+  const code = `serve(() => fetch(UPSTREAM).then((answer) => answer.text()).catch(() => (BUG ? 502 : redis.rpush('failed', 1).then(() => 502))));`;
+  t.match(await runOn(appOf(t, code), args, true), { code: 2, byId: { 'store/redis': { verdict: 'vacuous' } } });
+  t.equal((await runOn(appOf(t, code), args)).code, 0);
+});
+
 t.test('run.sweep takes a store', async (t) => {
   const body = `await run.sweep({ command: [${NODE}, 'app.mjs'], store: 'postgres', request: 'POST /x', require: ['atomic'], grace: '400ms' });`;
   const folder = appOf(t, TRANSFER, { 'a.soak.ts': scenarioFile('A', body, "{ timeout: '4m' }") });
