@@ -7,7 +7,7 @@ import { callback, fields, validate } from '../../basics/input/validate.ts';
 import { LiveHold, type Parked } from '../../upstreams/engine/holds.ts';
 import { CommandHold, liveHoldOf } from '../scenario/hold-faces.ts';
 import type { Offer } from './chooser.ts';
-import { halvesOf, wordsOfStep } from './command-moves.ts';
+import { halvesOf, isSlow, wordsOfStep } from './command-moves.ts';
 import { BEFORE_TIMER, HALVES, slug, TIMER } from './step-names.ts';
 import type { Half, StoreSteps, Waiting } from './store-steps.ts';
 import type { HeldPause } from './timer-steps.ts';
@@ -71,15 +71,13 @@ export class Board {
   #owner = 'set-up';
   /** The command of which the latest step took only the first half. */
   #halved: Waiting | undefined;
-  readonly #hasMemory: boolean;
 
-  constructor(moments: unknown, stores: StoreSteps, hasMemory: boolean, watch: (work: () => Promise<void>) => unknown) {
+  constructor(moments: unknown, stores: StoreSteps, watch: (work: () => Promise<void>) => unknown) {
     const { actions, holds } = validate(momentsSchema, moments, 'order.play');
     this.actions = Object.entries(actions).map(([name, action]) => ({ ...action, name, state: 'waiting' }));
     // Every command is a step already.
     this.holds = [...new Set(holds)].filter((hold) => !(hold instanceof CommandHold));
     this.#stores = stores;
-    this.#hasMemory = hasMemory;
     this.#watch = watch;
     const slugs = this.actions.map(({ name }) => slug(name).toLowerCase());
     for (const [index, { name, after }] of this.actions.entries()) {
@@ -138,10 +136,10 @@ export class Board {
     const marked = (move: Move): Move => (this.#timers.length > 0 ? { ...move, name: move.name + BEFORE_TIMER } : move);
     const held = [...this.#held.values()];
     const halves = held.flatMap((move) =>
-      move.waiting ? halvesOf(move.waiting, ready, this.#hasMemory).map((half) => this.#halfOf(move, half)) : [],
+      move.waiting ? halvesOf(move.waiting, ready).map((half) => this.#halfOf(move, half)) : [],
     );
     // To take the second half at once would be the same as taking the whole.
-    const others = held.filter(({ waiting }) => !waiting || waiting !== this.#halved);
+    const others = held.filter(({ waiting }) => !waiting || (waiting !== this.#halved && !isSlow(waiting)));
     const releases = others.length > 0 ? others : held;
     return [...releases.map(marked), ...this.#timers, ...[...starts, ...halves].map(marked)];
   }

@@ -28,11 +28,16 @@ export function resultOfStep({ command, meaning }: Waiting): string {
   return command.hasWaitedForLock ? 'waits for a lock' : 'its reply is on its way';
 }
 
-/** A late reply matters only to a subject that keeps something in its memory. */
-export function halvesOf(waiting: Waiting, ready: readonly Waiting[], hasMemory: boolean): Half[] {
+/** A late reply matters to a subject that keeps what it gets in its memory, as in a cache. */
+export function halvesOf(waiting: Waiting, ready: readonly Waiting[]): Half[] {
   const rivals = rivalsOf(waiting, ready);
   const canOpen = waiting.meaning.overlap?.commit === 'at-end' && rivals.some((rival) => mayInterfere(waiting, rival));
-  return [...(canOpen ? ['commit' as const] : []), ...(hasMemory && rivals.length > 0 ? ['reply' as const] : [])];
+  return [...(canOpen ? ['commit' as const] : []), ...(rivals.length > 0 ? ['reply' as const] : [])];
+}
+
+/** Such a reply is as late as it can be: it waits until nothing else can go. */
+export function isSlow({ command }: Waiting): boolean {
+  return command.isReplyHeld && !command.isCommitHeld && !command.hasWaitedForLock;
 }
 
 /** Why an overlap of these commands cannot be tried, if one that matters cannot. */

@@ -134,7 +134,6 @@ export class Races {
               seed,
               waits: this.#waits,
               isPatient: services.stores.size > 0,
-              hasMemory: true,
               onFlaw: (reason) => (this.#flaw = reason),
               onStep: (step) => tell({ kind: 'step', step }),
               onEffect: (index, effect) => tell({ kind: 'effect', index, effect }),

@@ -31,11 +31,9 @@ export interface PlaySetting {
   waits: UnseenWaits;
   /** Whether those are waited out. Otherwise one that ends by itself makes the race vacuous. */
   isPatient: boolean;
-  /** Whether the subject may keep something in its memory, so that the order in which it gets replies matters. */
-  hasMemory: boolean;
   onStep(step: Step): void;
   /** The step waits for it. A command is given when it is first let go. */
-  beforeStep?(step: { isStart: boolean; command: Waiting | undefined }): Promise<void>;
+  beforeStep?(step: { isStart: boolean; command: Waiting | undefined; isAnyAdrift: boolean }): Promise<void>;
   /** Some order cannot be played, for this reason. */
   onFlaw(reason: string): void;
   /** More has become known of a step. */
@@ -48,7 +46,7 @@ export async function play(moments: unknown, setting: PlaySetting): Promise<Reco
   const { services, scope, plan, seed, waits, isPatient } = setting;
   const { ledger, timeline, waiter, windows } = services;
   const stores = new StoreSteps([...services.stores]);
-  const board = new Board(moments, stores, setting.hasMemory, (work) => ledger.watch(work));
+  const board = new Board(moments, stores, (work) => ledger.watch(work));
   const shown = (text: string): string => shorten(timeline.secrets.hide(text), SHOWN_CHARACTERS);
   refuseUnknownMoves(plan, board, stores);
   const choose = chooserFor(plan, seed);
@@ -111,6 +109,7 @@ export async function play(moments: unknown, setting: PlaySetting): Promise<Reco
     const following = board.beginStep();
     await setting.beforeStep?.({
       isStart: move.kind === 'start',
+      isAnyAdrift: board.adrift.length > 0,
       command: waiting?.command.isSent ? undefined : waiting,
     });
     await timers.beginStep(owner, isRelease);

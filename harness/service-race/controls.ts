@@ -1,8 +1,9 @@
 // What must have been seen to happen, for a race in which nothing broke to count as a pass.
 import type { ControlRecord } from '../../assertions/ledger.ts';
 import type { Finding } from '../../assertions/verdict.ts';
-import { plural } from '../../basics/text.ts';
+import { formatCommand, plural } from '../../basics/text.ts';
 import type { Reply } from '../client/call.ts';
+import type { Comparison } from '../stores/data/outcome.ts';
 import { whyUnused } from '../stores/live-store.ts';
 import { isMixed, type Run } from './one-run.ts';
 import { describeReply } from './replies.ts';
@@ -14,6 +15,7 @@ const isMistake = ({ status = 500 }: Reply): boolean =>
 
 export class Controls {
   readonly #settings: RaceSettings;
+  readonly #comparison: Comparison;
   /** By actor: its latest reply, or else one that is no mistake, or else a success. */
   readonly #best = new Map<string, Reply>();
   readonly #mostMoments = new Map<string, number>();
@@ -22,9 +24,12 @@ export class Controls {
   #hasReachedStore = false;
   #storeError: string | undefined;
   #flaw: string | undefined;
+  #hasTakenTurns = false;
+  #canOverlap = false;
   #interleaved = 0;
 
-  constructor(settings: RaceSettings) {
+  constructor(settings: RaceSettings, comparison: Comparison) {
+    this.#comparison = comparison;
     this.#settings = settings;
   }
 
@@ -34,7 +39,9 @@ export class Controls {
       : [];
   }
 
-  add({ steps, replies, afterwards, calls, flaw }: Run): void {
+  add({ steps, replies, afterwards, calls, flaw, commands, hasTakenTurns = false }: Run): void {
+    this.#hasTakenTurns ||= hasTakenTurns;
+    this.#canOverlap ||= commands.some(({ meaning }) => meaning.overlap);
     this.#flaw ??= flaw;
     for (const [index, { status = 500 }] of afterwards.entries())
       if (status !== 404 && status !== 405 && status < 500) this.#answeredAfterwards.add(index);
@@ -50,6 +57,11 @@ export class Controls {
     this.#storeError ??= steps.find(({ cell }) => cell?.result?.startsWith('error '))?.cell?.result;
     if (isMixed(moments)) this.#interleaved++;
     for (const [name, count] of calls) raise(this.#mostCalls[isMixed(owners) ? 'raced' : 'serial'], name, count);
+  }
+
+  /** It is no loss where each request has only one step, and that cannot be split. */
+  get hasTakenTurns(): boolean {
+    return this.#hasTakenTurns && (this.#canOverlap || [...this.#mostMoments.values()].some((count) => count > 1));
   }
 
   /** Whether every request has only ever got a 5xx. */
@@ -80,30 +92,32 @@ export class Controls {
         'no request waited for a store, an upstream or a timer, so there was no place at which to interrupt one; give the service a store (--store) or an upstream (--upstream), and race requests that use it',
     ];
     const lack = lacks.find((each) => each !== false);
-    const message = lack ? `nothing was judged: ${lack}` : this.#flaw && `no order broke serial, but ${this.#flaw}`;
+    const doubt = this.#flaw ?? this.#extraCalls;
+    const message = lack ? `nothing was judged: ${lack}` : doubt && `no order broke serial, but ${doubt}`;
     return message ? { verdict: 'vacuous', message } : undefined;
   }
 
-  get notes(): string[] {
+  /** They may be a double charge, or only a cache that two requests have missed. */
+  get #extraCalls(): string | undefined {
     const { serial, raced } = this.#mostCalls;
-    const extra = [...raced].filter(
-      ([name, count]) => count > (serial.get(name) ?? 0) && !this.#settings.comparesCalls,
-    );
+    const [name, count = 0] =
+      [...raced].find(([each, most]) => !this.#comparison.ignores(each) && most > (serial.get(each) ?? 0)) ?? [];
+    if (name === undefined || this.#settings.comparesCalls) return undefined;
+    return `${name} got ${plural(count, 'call')} other than GET in one order, and ${serial.get(name) ?? 0} one at a time; if that is a double charge, pass --compare-calls, and if it does no harm, ${formatCommand(['--ignore', name])}`;
+  }
+
+  get notes(): string[] {
     return [
       ...(this.#interleaved > 0
         ? []
         : [
-            "no two actors' commands could interleave: in every order, each actor's ran together. If they take turns at a lock inside the subject, and it runs as several instances, try --instances 2; if some come long after the reply, raise --grace",
+            "no two actors' commands could interleave: in every order, each actor's ran together. If some come long after the reply, raise --grace",
           ]),
       // A 404 may be the point, as after a deletion.
       ...this.#settings.afterwards.flatMap((request, index) =>
         this.#answeredAfterwards.has(index)
           ? []
           : `then ${labelOf(request)} got 404, 405 or a 5xx in every order, so it may have shown nothing`,
-      ),
-      ...extra.map(
-        ([name, count]) =>
-          `${name} got ${plural(count, 'call')} other than GET in one order, and ${serial.get(name) ?? 0} one at a time; if that is a double charge, judge it with --compare-calls`,
       ),
     ];
   }

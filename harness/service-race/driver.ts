@@ -13,7 +13,6 @@ import { Controls } from './controls.ts';
 import { findingOfDifference, findingOfHalt, withReplies } from './findings.ts';
 import type { Run } from './one-run.ts';
 import type { Runner } from './runner.ts';
-import { SharedConnections } from './shared-connections.ts';
 import { Yardstick } from './yardstick.ts';
 
 /** A search that does not repeat may have met a slow poll, so it starts again after a longer watch. */
@@ -28,7 +27,6 @@ interface Shown {
 }
 
 export class RaceDriver {
-  readonly sharedConnections = new SharedConnections();
   readonly #name: string;
   readonly #runner: Runner;
   readonly #blindSpots = new BlindSpots();
@@ -42,9 +40,9 @@ export class RaceDriver {
     this.#name = name;
     this.#runner = runner;
     this.#yardstick = new Yardstick(runner);
-    this.#controls = new Controls(runner.settings);
+    this.#controls = new Controls(runner.settings, runner.comparison);
     runner.onRun = (run) => {
-      for (const watcher of [this.#controls, this.#blindSpots, this.sharedConnections]) watcher.add(run);
+      for (const watcher of [this.#controls, this.#blindSpots]) watcher.add(run);
     };
   }
 
@@ -62,6 +60,11 @@ export class RaceDriver {
     } finally {
       await runner.discard();
     }
+  }
+
+  /** Whether an instance for each request could give orders that this search could not. */
+  get hasTakenTurns(): boolean {
+    return this.#controls.hasTakenTurns;
   }
 
   get #lack(): Finding | undefined {

@@ -30,8 +30,6 @@ export interface RunSetting {
   waits: UnseenWaits;
   comparison: Comparison;
   habits: Habits;
-  /** Whether the subject is known to keep state of its own. */
-  hasMemory: boolean;
 }
 
 export interface RunPlan extends OrderPlan {
@@ -59,6 +57,8 @@ export interface Run {
   startedAt: number;
   lengthMs: number;
   turns: (Turn & { withIgnored: Item[] })[];
+  /** Whether an actor has waited for another's command: behind it on one connection, or somewhere inside the subject. */
+  hasTakenTurns?: boolean;
   /** Why some order that branches off from it cannot be played. */
   flaw?: string;
   /** To the requests of --then. */
@@ -101,7 +101,8 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     const withIgnored = comparison.prepare(all, span, { keepsIgnored: true });
     run.turns.push({ changes: comparison.prepare(all, span), withIgnored, span });
   };
-  const beforeStep: PlaySetting['beforeStep'] = async ({ isStart, command }) => {
+  const beforeStep: PlaySetting['beforeStep'] = async ({ isStart, command, isAnyAdrift }) => {
+    run.hasTakenTurns ||= command !== undefined && (isAnyAdrift || command.store.hasSharedConnection);
     if (command) run.commands.push(command);
     if (isStart && plan.readsTurns) await endTurn();
     if (plan.stepDelayMs) await realTime.sleep(plan.stepDelayMs);

@@ -1,5 +1,4 @@
-// `soak race`: a search on the service as it was described and, if its requests share a connection, one more with an instance
-// for each.
+// `soak race`: a search on the service as it was described and, if its requests take turns, one more with an instance for each.
 import type { Finding } from '../../assertions/verdict.ts';
 import { InputError } from '../../basics/input/input-error.ts';
 import type { Judged } from '../pool/task.ts';
@@ -12,6 +11,8 @@ import type { Runner } from './runner.ts';
 export const RACE = 'race';
 /** The name of the second search, with which the ids of its cases begin. */
 const APART = 'race-apart';
+const WHY =
+  'the requests take turns, at a shared connection or inside the subject, so they were also raced with an instance each';
 const IF_SINGLE = 'if your service only ever runs as one instance, pass --instances 1';
 
 export interface RaceCase {
@@ -33,18 +34,16 @@ export async function raceService(runner: Runner, seed: number, only?: RaceCase)
   if (only) return new RaceDriver(only.name === APART ? runner.apart() : runner, only.name).race(seed, only.plan);
   const driver = new RaceDriver(runner, RACE);
   const first = await driver.race(seed);
-  const shared = driver.sharedConnections.stores;
-  if (first.findings.length > 0 || shared.length === 0 || !runner.settings.mayRunApart) return first;
+  if (first.findings.length > 0 || !driver.hasTakenTurns || !runner.settings.mayRunApart) return first;
 
   const second = await new RaceDriver(runner.apart(), APART).race(seed);
-  const why = `the requests share one connection to ${shared.join(' and one to ')}, so they were also raced with an instance each`;
   const explained = (finding: Finding): Finding =>
     finding.verdict === 'fail' || finding.unfinished
       ? finding
       : {
           ...finding,
           verdict: 'vacuous',
-          message: `no order broke serial on one instance, but ${why}; ${IF_SINGLE}. There, ${finding.message}`,
+          message: `no order broke serial at first, but ${WHY}; ${IF_SINGLE}. There, ${finding.message}`,
         };
   const isFailure = second.findings.some(({ verdict }) => verdict === 'fail');
   return {
@@ -54,7 +53,7 @@ export async function raceService(runner: Runner, seed: number, only?: RaceCase)
     findings: second.findings.map(explained),
     notes: [
       ...(second.notes ?? []),
-      ...(isFailure ? [`${why}; ${IF_SINGLE}`] : second.findings.length > 0 ? [] : [why]),
+      ...(isFailure ? [`${WHY}; ${IF_SINGLE}`] : second.findings.length > 0 ? [] : [WHY]),
     ],
   };
 }

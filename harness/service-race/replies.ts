@@ -3,9 +3,9 @@ import { preview } from '../../basics/text.ts';
 import type { Reply } from '../client/call.ts';
 import { itemsOf, parseJson, type Item } from '../stores/data/item.ts';
 
-/** These tell how an answer travelled, and not what it is. Two correct requests may pass a cache or a limiter in either order. */
+/** These tell how an answer travelled, and not what it is. Two correct requests may pass a cache, a limiter or a logger in either order. */
 const OF_THE_WAY =
-  /^(date|age|connection|keep-alive|transfer-encoding|content-(length|md5)|server-timing|retry-after|x-response-time)$|digest$|rate-?limit|cache(?!-control)/;
+  /^(date|age|connection|keep-alive|transfer-encoding|content-(length|md5)|server-timing|retry-after|x-response-time)$|digest$|rate-?limit|request-?id|correlation|trace|cache(?!-control)/;
 /** Any other ETag is a digest of the body, which is compared itself. */
 const VERSION = /^(W\/)?"?v?\d{1,9}"?$/;
 

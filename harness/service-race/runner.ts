@@ -132,7 +132,7 @@ export class Runner {
   }
 
   async #runOn(bench: Bench, plan: RunPlan): Promise<Run> {
-    const run = await runOnce(bench, { ...this.#setting, ...this.#learnt, hasMemory: this.needsFreshSubjects }, plan);
+    const run = await runOnce(bench, { ...this.#setting, ...this.#learnt }, plan);
     const { ledger, timeline } = bench.services;
     const events = ledger.timelineAtHalt ?? timeline.tail();
     this.timeline = events.slice(

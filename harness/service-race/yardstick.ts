@@ -2,7 +2,7 @@
 import { vacuous } from '../../assertions/verdict.ts';
 import { anyVariation, idsAndTimes, sequenceBlanks } from '../stores/data/blanks.ts';
 import type { Item } from '../stores/data/item.ts';
-import { Pattern, type Differences } from '../stores/data/pattern.ts';
+import { Pattern, type Differences, type Stray } from '../stores/data/pattern.ts';
 import type { Run } from './one-run.ts';
 import { replyGroup } from './replies.ts';
 import type { Runner } from './runner.ts';
@@ -72,13 +72,17 @@ export class Yardstick {
     }
     const distanceOf = ({ known, outcome }: (typeof tried)[number]): number =>
       Object.values(known.pattern.differences(outcome)).flat().length;
-    tried.sort((a, b) => distanceOf(a) - distanceOf(b));
+    const straysOf = ({ known, outcome }: (typeof tried)[number]): number =>
+      known.pattern.straysIn(outcome)?.length ?? outcome.length;
+    const byNearness = (a: (typeof tried)[number], b: typeof a): number =>
+      distanceOf(a) - distanceOf(b) || straysOf(a) - straysOf(b);
+    tried.sort(byNearness);
     for (const { known, outcome } of tried.slice(0, RECHECKED)) {
       const kind = await this.#recheck(known, { ...run, outcome });
       if (kind === 'stale') return this.#forget();
       if (kind === 'fits') return { kind };
     }
-    const [nearest] = tried.sort((a, b) => distanceOf(a) - distanceOf(b)) as [(typeof tried)[number]];
+    const [nearest] = tried.sort(byNearness) as [(typeof tried)[number]];
     const [{ order, pattern }, isOnlyInIds] = [nearest.known, distanceOf(nearest) === 0];
     const differences = isOnlyInIds ? pattern.withIds(nearest.outcome) : pattern.differences(nearest.outcome);
     return { kind: 'differs', nearest: order, isOnlyInIds, ...differences };
@@ -96,35 +100,41 @@ export class Yardstick {
    * rounded duration, which grows while a request is held. Where that could be so, it is run slowly, and then more often.
    */
   async #recheck(known: Known, { outcome, steps, lengthMs }: Run): Promise<Judgement['kind']> {
-    const runner = this.#runner;
-    const { order: actors, pattern } = known;
-    const mayBeChance = (): boolean =>
-      pattern.straysIn(outcome)?.every(({ hasVaried, isStored, isFigure }) => hasVaried || (isFigure && !isStored)) ??
-      false;
-    const stepCount = Math.max(2, steps.length);
-    const slowestMs = Math.min(lengthMs, SLOWEST_MS / stepCount);
-    /** Runs with a figure of their own. A count in the subject's memory would give those too. */
-    const odd: Item[][] = [];
-    // The first pauses make each request last as long as the whole run in doubt.
-    for (
-      let stepDelayMs = Math.min(slowestMs, lengthMs / Math.max(1, stepCount / runner.settings.actors.length - 1));
-      ;
-    ) {
-      const { outcome: other } = await runner.runSoundly({ actors, stepDelayMs });
-      pattern.learn(other, runner.needsFreshSubjects && stepDelayMs === 0 ? anyVariation : idsAndTimes);
-      const strays = pattern.straysIn(other);
-      // The first figure has come back, which a count would not.
-      if (pattern.fits(other)) for (const each of odd.splice(0)) pattern.learn(each, anyVariation);
-      else if (strays?.length && strays.every(({ isFigure }) => isFigure)) odd.push(other);
-      else if (stepDelayMs === 0) return 'stale';
-      runner.blanks.add(pattern.blanks);
-      const isUnsure = odd.length > 0 || !pattern.fits(other);
-      if (!isUnsure && pattern.fits(outcome)) return 'fits';
-      if (!isUnsure && !mayBeChance()) return 'differs';
-      stepDelayMs = !isUnsure && slowestMs > 2 * known.slowestMs ? (known.slowestMs = slowestMs) : 0;
-      if (stepDelayMs === 0 && (isUnsure ? odd.length > CLOSER_LOOKS : known.looks++ >= CLOSER_LOOKS))
-        return isUnsure ? 'stale' : 'differs';
+    const { pattern } = known;
+    const slowestMs = Math.min(lengthMs, SLOWEST_MS / Math.max(1, steps.length));
+    const pausesEach = Math.max(1, steps.length / this.#runner.settings.actors.length - 1);
+    // With these pauses, each request lasts as long as the whole run in doubt did.
+    if (!(await this.#repeats(known, Math.min(slowestMs, lengthMs / pausesEach)))) return 'stale';
+    while (!pattern.fits(outcome) && pattern.straysIn(outcome)?.every(mayBeChance)) {
+      const isSlower = slowestMs > 2 * known.slowestMs;
+      if (isSlower) known.slowestMs = slowestMs;
+      else if (known.looks++ >= CLOSER_LOOKS) break;
+      if (!(await this.#repeats(known, isSlower ? slowestMs : 0))) return 'stale';
     }
+    return pattern.fits(outcome) ? 'fits' : 'differs';
+  }
+
+  /**
+   * Runs the order again, and says whether it still gives the same. A figure that differs becomes a blank only once a later
+   * run has the first figure again, since a count in the subject's memory would never return to that.
+   */
+  async #repeats({ order: actors, pattern }: Known, firstDelayMs: number): Promise<boolean> {
+    const runner = this.#runner;
+    const withOtherFigures: Item[][] = [];
+    for (let stepDelayMs = firstDelayMs; withOtherFigures.length <= CLOSER_LOOKS; stepDelayMs = 0) {
+      const { outcome } = await runner.runSoundly({ actors, stepDelayMs });
+      pattern.learn(outcome, runner.needsFreshSubjects && stepDelayMs === 0 ? anyVariation : idsAndTimes);
+      if (pattern.fits(outcome)) {
+        for (const each of withOtherFigures) pattern.learn(each, anyVariation);
+        runner.blanks.add(pattern.blanks);
+        return true;
+      }
+      const strays = pattern.straysIn(outcome) ?? [];
+      if (strays.length > 0 && strays.every(({ isFigure }) => isFigure)) withOtherFigures.push(outcome);
+      // A slowed run may meet a timeout.
+      else if (stepDelayMs === 0) return false;
+    }
+    return false;
   }
 
   async #forget(): Promise<Judgement> {
@@ -173,6 +183,10 @@ export class Yardstick {
     Object.assign(error.finding, this.#runner.comparison.describe(pattern.differences(outcome)));
     return error;
   }
+}
+
+function mayBeChance({ hasVaried, isStored, isFigure }: Stray): boolean {
+  return hasVaried || (isFigure && !isStored);
 }
 
 function patternOf(first: Run, second: Run): Pattern {

@@ -15,14 +15,21 @@ export interface Audit {
   /** It is met by a case that broke this, or that put this policy to the test. */
   breaks?: string;
   tests?: Requirement['policy'];
-  /** Or it is met once this is true, after any of them. */
-  isMet?: () => boolean;
+  /** Or by one whose subject has sent this store a command. */
+  uses?: string;
   /** What is found if none does. */
   otherwise: Finding;
 }
 
-export function isMetBy({ breaks, tests, isMet }: Audit, { broke, policies = {} }: CaseResult): boolean {
-  return isMet?.() || (breaks !== undefined && broke.includes(breaks)) || (tests !== undefined && tests in policies);
+export function isMetBy(
+  { breaks, tests, uses }: Audit,
+  { broke, policies = {}, usedStores = [] }: CaseResult,
+): boolean {
+  return (
+    broke.some((name) => name === breaks) ||
+    (tests !== undefined && tests in policies) ||
+    usedStores.some((kind) => kind === uses)
+  );
 }
 
 /** For an audit that none of its cases has met. */
@@ -59,11 +66,11 @@ export function controlAudits({ still }: Baseline): Audit[] {
 
 /** A store may be only for what goes wrong, so each case gets its chance to use it. */
 export function storeAudits({ stores: { unused } }: Baseline, cases: CaseHeading[]): Audit[] {
-  return [...unused].map((kind) => ({
+  return unused.map((kind) => ({
     id: `store/${kind}`,
     title: `${kind} gets a command`,
     cases: cases.map(({ id }) => id),
-    isMet: () => !unused.has(kind),
+    uses: kind,
     otherwise: { verdict: 'vacuous', message: whyUnused([kind]) },
   }));
 }

@@ -37,7 +37,9 @@ export interface Needs {
   isLongLived?: boolean;
 }
 
-export interface PlayedCase extends Partial<Pick<Judgement, 'policies' | 'breaker' | 'isHang' | 'slots' | 'notes'>> {
+export interface PlayedCase extends Partial<
+  Pick<Judgement, 'policies' | 'breaker' | 'isHang' | 'slots' | 'usedStores' | 'notes'>
+> {
   checks: number;
   findings: Finding[];
   /** How the subject's process ended, if that is a finding. */

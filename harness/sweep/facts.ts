@@ -62,6 +62,8 @@ export interface Facts {
   counts: { name: string; rise: number; requests: number }[];
   /** Why the gauges or counters could not be read, if they could not. */
   unreadable?: string;
+  /** The stores to which its subject has sent a command, in this case or before. */
+  usedStores?: ReadonlySet<string>;
   /** How the subject's process ended, if it did. */
   death?: string;
   notes: string[];

@@ -25,6 +25,7 @@ export interface Judgement {
   slots: Facts['slots'];
   /** Whether the subject is of no use for another case, findings aside. */
   isSpent: boolean;
+  usedStores: string[];
   notes: string[];
 }
 
@@ -51,6 +52,7 @@ export function judgeFacts(facts: Facts, { allow, require }: SweepSettings): Jud
     isHang: facts.flaws.some((flaw) => flaw && flaw.isHang),
     isSpent: breaker !== 'no' || facts.slots !== undefined || facts.sweepCase.kind === 'shutdown',
     slots: facts.slots,
+    usedStores: [...(facts.usedStores ?? [])],
     notes: facts.notes,
   };
   const { upstream } = headingOf(facts.sweepCase);

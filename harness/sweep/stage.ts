@@ -56,6 +56,7 @@ export class Stage {
       fault: sweepCase.kind === 'fault' ? sweepCase.fault : undefined,
       graceMs: this.graceMs,
       followsFault: testbed.trail.wasLastCaseAFault,
+      usedStores: testbed.stores.used,
       requests: 0,
       attempts: 0,
       replies: [],

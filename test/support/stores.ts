@@ -112,7 +112,7 @@ export const RACES: Record<string, { flags: string[]; code: string }> = {
     serve((name) => spend(name).catch(() => 409));`,
   },
   "a lock in one instance's memory": {
-    flags: [...twice('redis'), '--instances', '2'],
+    flags: twice('redis'),
     code: `let turn = Promise.resolve();
     const use = async () => (BUG ? redis.set('used', Number(await redis.get('used')) + 1) : redis.incr('used'));
     serve(() => (turn = turn.then(use)).then(() => 200));`,
@@ -154,7 +154,7 @@ export const RACES: Record<string, { flags: string[]; code: string }> = {
     });`,
   },
   'a lock that the first requests make': {
-    flags: twice('redis'),
+    flags: [...twice('redis'), '--instances', '1'],
     code: `let user;
     const load = () => redis.get('plan').then(() => ({ turn: Promise.resolve() }));
     serve(async () => {
@@ -173,7 +173,7 @@ export const RACES: Record<string, { flags: string[]; code: string }> = {
     });`,
   },
   'a charge at an upstream': {
-    flags: [...twice('redis'), '--upstream', 'http1', '--compare-calls'],
+    flags: [...twice('redis'), '--instances', '1', '--upstream', 'http1', '--compare-calls'],
     code: `serve(async () => {
       if (BUG ? await redis.get('paid') : !(await redis.set('paid', 1, 'NX'))) return 200;
       await (await fetch(UPSTREAM, { method: 'POST' })).text();

@@ -139,7 +139,7 @@ t.test('the published schema is current, takes the documented scripts, and refus
   const scripts = globSync('docs/*.md', { cwd: ROOT, exclude: ['docs/getting-started.md'] }).flatMap((page) =>
     [
       ...readFileSync(join(ROOT, page), 'utf8').matchAll(
-        /```yaml\n(?!# \S+\.yaml\n(?:gates|format|command):|known:)(.*?)```/gs,
+        /```yaml\n(?!# \S+\.yaml\n(?:gates|format|command):|known:|secrets:)(.*?)```/gs,
       ),
     ].map(([, text]) => text),
   );

@@ -9,10 +9,11 @@ const ROUNDING_MS = 500;
 
 /** Blanks with one `name` stand for one value, and those with two names for two. */
 export type Blank =
-  | { kind: 'id'; name: string }
+  /** It keeps the parts that it had in common at each end, such as the `3-` of a revision. */
+  | { kind: 'id'; name: string; start: string; end: string }
   | { kind: 'sequence'; name: string; sequence: number }
   | { kind: 'amount'; name?: string; unit: string; low: number; high: number }
-  /** It lies this far from its run: by one run at least `least`, and by another at most `most`. They cross if it has jitter. */
+  /** Each run shows a range for how far ahead of the clock it lies. These are the closest bounds, which jitter makes cross. */
   | { kind: 'time'; name?: undefined; least: number; most: number }
   | { kind: 'anything'; name?: string };
 
@@ -33,7 +34,9 @@ export const idsAndTimes: BlankFor = (a, b) => {
   const [first, second] = [distanceOf(a), distanceOf(b)];
   if (first && second)
     return { kind: 'time', least: Math.max(first.least, second.least), most: Math.min(first.most, second.most) };
-  return looksLikeId(a.word) && looksLikeId(b.word) ? { kind: 'id', name: a.word } : undefined;
+  return looksLikeId(a.word) && looksLikeId(b.word)
+    ? { kind: 'id', name: a.word, ...commonEnds(a.word, b.word) }
+    : undefined;
 };
 
 export const anyVariation: BlankFor = (a, b) => {
@@ -66,7 +69,7 @@ export function merged(
   if (!Array.isArray(own)) return own;
   const seen = ({ words, span }: typeof first, at: number): Seen => ({ word: words[at] ?? '', span });
   const isAlike = own.length === theirs.words.length && own.every((part, at) => at % 2 || part === theirs.words[at]);
-  // Empty words say that only its form differs, which is never an id's doing.
+  // The texts differ in more than their words. No word is at -1, so the whole becomes a blank only if anything may.
   if (!isAlike) return blankFor(seen(first, -1), seen(theirs, -1)) ?? own;
   return own.map((part, at) => {
     const [a, b] = [seen(first, at), seen(theirs, at)];
@@ -91,7 +94,8 @@ function widened(blank: Blank, seen: Seen): Blank | undefined {
 /** An amount or a time may lie outside those that were seen, by as much as they differed. */
 export function takes(part: string | Blank, seen: Seen): boolean {
   if (typeof part === 'string') return part === seen.word;
-  if (part.kind === 'id') return seen.word.length >= part.name.length / 2;
+  if (part.kind === 'id')
+    return seen.word.length >= part.name.length / 2 && seen.word.startsWith(part.start) && seen.word.endsWith(part.end);
   if (part.kind === 'sequence') return /\d/.test(seen.word);
   if (part.kind === 'anything') return true;
   if (part.kind === 'amount') {
@@ -120,6 +124,15 @@ function distanceOf({ word, span }: Seen): { least: number; most: number } | und
   const time: Time | undefined = timeOf(word, span);
   const slackMs = Math.max(ROUNDING_MS, time?.unitMs ?? 0);
   return time && { least: time.ms - slackMs - span[1], most: time.ms + slackMs - span[0] };
+}
+
+function commonEnds(a: string, b: string): { start: string; end: string } {
+  const [parts, theirs] = [a, b].map((word) => word.split(/([-_./])/)) as [string[], string[]];
+  const from = parts.findIndex((part, at) => part !== theirs[at]);
+  const to = parts.findLastIndex((part, at) => part !== theirs.at(at - parts.length));
+  // Base64 has those signs by chance, so a part must be there too.
+  const whole = (common: string[]): string => (common.filter(Boolean).length > 1 ? common.join('') : '');
+  return { start: whole(parts.slice(0, Math.max(0, from))), end: whole(parts.slice(to + 1 || Infinity)) };
 }
 
 function lastNumberIn(word: string): number {

@@ -1,6 +1,7 @@
 // Rows, keys and replies in one form, so that two outcomes can be compared piece by piece.
 import { InputError } from '../../../basics/input/input-error.ts';
 import { isRecord } from '../../../basics/input/validate.ts';
+import { subtract } from '../../../basics/subtract.ts';
 import type { Span } from './times.ts';
 
 /** Every order reads the whole of what has changed. */
@@ -119,12 +120,5 @@ export function changesBetween(before: Item[], after: Item[]): Item[] {
 
 /** Each of the others takes away one that is like it. */
 export function without(items: Item[], others: Item[]): Item[] {
-  const counts = new Map<string, number>();
-  for (const key of others.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
-  return items.filter((item) => {
-    const key = keyOf(item);
-    const count = counts.get(key) ?? 0;
-    counts.set(key, count - 1);
-    return count <= 0;
-  });
+  return items.length === 0 || others.length === 0 ? items : subtract(items, others, keyOf);
 }

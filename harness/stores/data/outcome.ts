@@ -38,9 +38,9 @@ export class Comparison {
     for (const name of names) this.#leftOut.add(name);
   }
 
-  /** Whether the user has asked for a key or a table to be ignored. */
+  /** Whether the user has asked for a key, a table or an upstream to be ignored. */
   ignores(name: string): boolean {
-    return this.#ignores.some(({ matches }) => matches(name));
+    return this.#isIgnored([name]);
   }
 
   /** Leaves out what is ignored. A row that differs only in that has not changed. */
@@ -72,12 +72,13 @@ export class Comparison {
   /** One line for each item of each side. */
   describe({ expected, actual }: { expected: Item[]; actual: Item[] }): { expected: string; actual: string } {
     const all = [...expected, ...actual];
-    const groups = groupBy(all, ({ group }) => group);
-    const isShown = (item: Item): boolean => !item.isGone || !groups.get(item.group)?.some(({ isGone }) => !isGone);
+    const live = new Set(all.flatMap(({ group, isGone }) => (isGone ? [] : group)));
+    const isShown = ({ group, isGone }: Item): boolean => !isGone || !live.has(group);
     const describeSide = (own: Item[], others: Item[]): string => {
       const shown = own.filter(isShown);
       const lines = shown.slice(0, SHOWN.items).map((item) => this.#describeItem(item, others));
-      const lacked = others.filter((other) => isShown(other) && !shown.some(({ name }) => name === other.name));
+      const names = new Set(shown.map(({ name }) => name));
+      const lacked = others.filter((other) => isShown(other) && !names.has(other.name));
       const more = shown.length > SHOWN.items ? [`and ${plural(shown.length - SHOWN.items, 'more line')}`] : [];
       const blanks = [...new Set(lacked.map(({ name }) => `${name}: no such change`))].slice(0, SHOWN.items);
       return [...lines, ...more, ...blanks].join('\n');

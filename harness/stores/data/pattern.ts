@@ -3,7 +3,6 @@
 //
 // A blank for an id keeps its identity. If one run answers two requests with the token 9f3a…, and the other answers both
 // with c41b…, the pattern has the same blank twice, and an outcome with two different tokens does not fit it.
-import { groupBy } from '../../../basics/group-by.ts';
 import { leewayOf, merged, takes, type Blank, type BlankFor } from './blanks.ts';
 import { isStored, placeOf, type Item } from './item.ts';
 import { haveSameIds, pairFitting, pairLikeliest, type Pair, type Pairing } from './pairing.ts';
@@ -50,13 +49,12 @@ export class Pattern {
 
   get blanks(): Blanked[] {
     const gaps = this.#templates.flatMap((template) => template.gaps.map((gap) => ({ template, gap })));
-    const byName = groupBy(gaps, ({ gap }) => gap.blank.name);
     const found = new Map<string, Blanked>();
     for (const { template, gap } of gaps) {
       const { item, labels, span } = template;
       const { kind, name = '' } = gap.blank;
       // Any other random word may be an amount in a cipher.
-      const isSurelyId = kind === 'sequence' || (kind === 'id' && (UUID.test(name) || byName.get(name)?.[1]));
+      const isSurelyId = kind === 'sequence' || (kind === 'id' && UUID.test(name));
       const own = isSurelyId ? 0 : leewayOf(gap.blank, { word: template.wordAt(gap), span });
       const place = placeOf(item, labels[gap.field] ?? '');
       const leeway = Math.max(own, found.get(kind + place)?.leeway ?? 0);
@@ -65,7 +63,7 @@ export class Pattern {
     return [...found.values()];
   }
 
-  /** It learns nothing from an outcome with other rows or keys, in which no word is sure to be another's twin. */
+  /** Adds blanks where `other` differs. If that has other rows or keys, their words cannot be lined up, so it adds none. */
   learn(other: Item[], blankFor: BlankFor): void {
     for (const { template, item } of this.#twinsIn(other)?.all ?? []) {
       if (template.texts.every((text, field) => text === item.texts[field]) && template.gaps.length === 0) continue;

@@ -3,10 +3,11 @@
 // Two requests take a balance from 10 to 9.98 and then to 9.96, give or take 0.001. A lost write would leave it 0.02 off,
 // which shows. If they take a quota from 1000 to 850 and then to 320, give or take 900, it would not.
 import { groupBy } from '../../../basics/group-by.ts';
+import { subtract } from '../../../basics/subtract.ts';
 import { placeOf, without, type Item } from './item.ts';
 import type { Blanked } from './pattern.ts';
 import { timeOf, type Span } from './times.ts';
-import { amountOf, wordsIn } from './words.ts';
+import { amountOf, looksLikeId, wordsIn } from './words.ts';
 
 /** What a request moves an amount by varies too, and only one run's is seen. */
 const MARGIN = 4;
@@ -24,8 +25,9 @@ export interface Write {
   isTable: boolean;
   name: string;
   field: string;
-  /** A value that was there before has gone. */
+  /** A value that was there before has given way to another, and whether a word of it that looks like an id has gone. */
   isReplacement: boolean;
+  hasLostId: boolean;
   /** It has only followed the clock, as `updated_at` does. */
   isStamp: boolean;
   /** The least by which one request moved an amount there, and a time ahead of the clock. */
@@ -54,9 +56,10 @@ export function writesIn(turns: Turn[]): Write[] {
     for (const place of new Set([...added.keys(), ...removed.keys()])) {
       const [now = [], before = []] = [added.get(place), removed.get(place)];
       const [texts, oldTexts] = [now, before].map((values) => values.map(({ text }) => text)) as [string[], string[]];
-      const [words, oldWords] = [wordsOf(lacking(texts, oldTexts)), wordsOf(lacking(oldTexts, texts))];
+      const [newTexts, lostTexts] = [lacking(texts, oldTexts), lacking(oldTexts, texts)];
+      const [words, oldWords] = [wordsOf(newTexts), wordsOf(lostTexts)];
       const [fresh, lost] = [lacking(words, oldWords), lacking(oldWords, words)];
-      const first = fresh.length + lost.length > 0 && (now[0] ?? before[0]);
+      const first = newTexts.length + lostTexts.length > 0 && (now[0] ?? before[0]);
       if (!first) continue;
       const sinceMs = span[1] - (writtenAt.get(place) ?? -Infinity);
       writtenAt.set(place, span[0]);
@@ -73,7 +76,8 @@ export function writesIn(turns: Turn[]): Write[] {
         isTable: first.item.group.startsWith('table '),
         name: first.item.name,
         field: first.label.replace(/[.[].*/, ''),
-        isReplacement: known?.isReplacement === true || (fresh.length > 0 && lost.length > 0),
+        isReplacement: known?.isReplacement === true || (newTexts.length > 0 && lostTexts.length > 0),
+        hasLostId: known?.hasLostId === true || (newTexts.length > 0 && lost.some(looksLikeId)),
         isStamp: known?.isStamp !== false && isStamp,
         least: {
           amount: Math.min(least.amount, known?.least.amount ?? Infinity),
@@ -86,11 +90,12 @@ export function writesIn(turns: Turn[]): Write[] {
 }
 
 /** Whether a blank might take the value that is left if this write is lost. */
-export function isHiddenBy({ place, isReplacement, least }: Write, blanks: Blanked[]): boolean {
+export function isHiddenBy({ place, isReplacement, hasLostId, least }: Write, blanks: Blanked[]): boolean {
   return blanks.some(({ place: own, kind, leeway }) => {
     if (own !== place) return false;
     if (kind === 'amount') return least.amount <= MARGIN * leeway;
-    return kind === 'time' ? least.time <= leeway : leeway > 0 && isReplacement;
+    if (kind === 'time') return least.time <= leeway;
+    return kind === 'anything' ? isReplacement : leeway > 0 && hasLostId;
   });
 }
 
@@ -136,8 +141,6 @@ function wordsOf(texts: string[]): string[] {
   return [...new Set(texts)].flatMap((text) => (text === '' ? text : wordsIn(text).filter((_, at) => at % 2 === 1)));
 }
 
-/** Each of the others takes away one that is like it. */
 function lacking(texts: string[], others: string[]): string[] {
-  const byText = groupBy(others, String);
-  return texts.filter((text) => byText.get(text)?.pop() === undefined);
+  return subtract(texts, others, String);
 }

@@ -1,6 +1,6 @@
 // Which tables a statement can affect, from what the database says of its schema.
 import type { Footprint } from '../relay/conversation.ts';
-import { OF_THE_CLOCK, type Statement } from './statement.ts';
+import { OF_THE_CLOCK, OUTSIDE, statementsIn, type Statement } from './statement.ts';
 
 export const USERS_SCHEMAS = `(select oid from pg_namespace where nspname !~ '^pg_|^information_schema$')`;
 
@@ -23,9 +23,7 @@ union all select proname::text, case prokind when 'p' then 'procedure' else 'fun
 union all select '', 'isolation', null, null from pg_db_role_setting where setconfig::text ~ 'isolation'
 union all select '', 'isolation', null, null from pg_file_settings where name ~ 'isolation'`;
 
-/** The server's own functions that reach data which no table is named for. */
-const OUTSIDE = /^(lo_\w+|loread|lowrite|\w+_to_xml\w*|ts_stat)$/;
-const ENDS = /\b(commit|rollback)\b/i;
+const ENDINGS = ['commit', 'rollback'];
 
 export interface CatalogRow {
   name: string;
@@ -46,14 +44,19 @@ export class Catalog {
   readonly #kinds = new Map<string, CatalogRow['kind']>();
   #functions = new Set<string>();
   #keys: { child: string; parent: string }[] = [];
-  #hasCommittingProcedure = false;
+  /** The procedures that end a transaction, or call one that does. */
+  #committing = new Set<string>();
 
   learn(rows: CatalogRow[]): void {
     this.isStale = false;
     this.#kinds.clear();
     this.#functions = new Set(rows.filter(({ kind }) => kind === 'function').map(({ name }) => name));
     this.#keys = rows.flatMap(({ name: child, parents }) => (parents ?? []).map((parent) => ({ child, parent })));
-    this.#hasCommittingProcedure = rows.some(({ kind, source }) => kind === 'procedure' && ENDS.test(source ?? ''));
+    const procedures = rows.filter(({ kind }) => kind === 'procedure');
+    const bodies = procedures.map(({ name, source }) => ({ name, words: wordsOfCode(source ?? '') }));
+    this.#committing = new Set(ENDINGS);
+    for (const word of this.#committing)
+      for (const { name, words } of bodies) if (words.includes(word)) this.#committing.add(name);
     // Two schemas may have one name.
     for (const { name, kind } of rows)
       this.#kinds.set(name, (this.#kinds.get(name) ?? kind) === kind ? kind : 'opaque');
@@ -76,8 +79,9 @@ export class Catalog {
   }
 
   /** Only a procedure or a `DO` block can end a transaction from within. */
-  mayCommit({ verb }: Statement, sql: string): boolean {
-    return (verb === 'do' && ENDS.test(sql)) || (/^(call|do)$/.test(verb) && this.#hasCommittingProcedure);
+  mayCommit({ verb, words }: Statement, sql: string): boolean {
+    const code = verb === 'do' ? wordsOfCode(sql.replaceAll(/\$\w*\$/g, ' ')) : verb === 'call' ? words : [];
+    return code.some((word) => this.#committing.has(word));
   }
 
   mayShow(statement: Statement, column: string): boolean {
@@ -118,4 +122,8 @@ export class Catalog {
     for (const { child, parent } of this.#keys) if (writes.has(child)) reads.add(parent);
     return { reads: [...reads], writes: [...writes], ...(dependsOnAll && { dependsOnAll }) };
   }
+}
+
+function wordsOfCode(code: string): string[] {
+  return statementsIn(code).flatMap(({ words }) => words);
 }

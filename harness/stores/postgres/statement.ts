@@ -25,7 +25,9 @@ const CATALOG =
   /^(pg_(type|namespace|class|attribute|attrdef|range|enum|settings|extension|proc|index|constraint|collation|description|database)$|(pg_catalog|information_schema)\.(?!pg_(locks|stat|largeobject|sequences)))/;
 const WRITING = /^(insert|update|delete|merge|share|into|nextval|setval|lo_\w+|lowrite|pg_\w*advisory\w*)$/;
 /** The server's own ways to what lies outside the tables that are named. */
-const REACHING = /^(pg_(?!catalog$)\w+|setval|lo_\w+|loread|lowrite|\w+_to_xml\w*|ts_stat)$/;
+export const OUTSIDE = /^(lo_\w+|loread|lowrite|\w+_to_xml\w*|ts_stat)$/;
+/** These reach no rows, but something else that statements share, such as a lock or a sequence. */
+const SHARED = /^(pg_(?!catalog$)\w+|setval)$/;
 const AFTER_TABLES =
   /^(where|group|having|window|order|limit|offset|for|union|intersect|except|returning|set|select|values)$/;
 const DATA_VERB = /^(select|insert|update|delete|merge|with|values|table)$/;
@@ -153,7 +155,7 @@ function statementOf(tokens: Token[]): Statement {
         /^(table|(row_)?to_jsonb?|jsonb?_agg)$/.test(text),
     ),
     isRead,
-    isOnRows: DATA_VERB.test(verb) && !words.some((word) => REACHING.test(word)),
+    isOnRows: DATA_VERB.test(verb) && !words.some((word) => OUTSIDE.test(word) || SHARED.test(word)),
     isBeginning: verb === 'begin' || verb === 'start',
     isEnding: ENDING.test(verb) && !words.includes('to') && second !== 'prepared',
   };

@@ -18,6 +18,8 @@ export interface StoreBaseline extends StoreHabits {
   /** The shapes of those that come a while after the reply. */
   late: ReadonlySet<string>;
   atRest: Unreleased;
+  /** The stores that have got no command at all. */
+  unused: string[];
   notes: string[];
 }
 
@@ -30,8 +32,7 @@ export async function learnStores(
   const { graceMs } = settings;
   const { sightings } = stores;
   const { background } = sightings;
-  const unused = new Set<string>();
-  const none = { background, unused, selfWritten: [], requestsPerReset: 1, late: new Set<string>() };
+  const none = { background, unused: [], selfWritten: [], requestsPerReset: 1, late: new Set<string>() };
   if (stores.members.length === 0) return { ...none, commands: [], atRest: { transactions: [], locks: [] }, notes: [] };
   const healthy = async (): Promise<unknown> =>
     requireHealthy(testbed, settings, await requestOnce(testbed, patienceOf(settings)));
@@ -57,7 +58,7 @@ export async function learnStores(
   stores.requestsPerReset = requestsPerReset;
   stores.resetAtNextRequest();
 
-  for (const { kind, isUsed } of stores.members) if (!isUsed) unused.add(kind);
+  const unused = stores.members.flatMap(({ kind, isUsed }) => (isUsed ? [] : kind));
   const idle = stores.members.filter(({ kind }) => !commands.some(({ store }) => store === kind));
   const notes = [
     ...idle.map(
@@ -67,7 +68,7 @@ export async function learnStores(
       (shape) => `the subject sends ${shorten(shape, 100)} by itself, so no fault is tried at that`,
     ),
   ];
-  return { ...habits, requestsPerReset, commands, late, atRest, notes };
+  return { ...habits, requestsPerReset, commands, late, atRest, unused, notes };
 }
 
 /** The gauges that stay at rest wherever a command is held. */

@@ -2,7 +2,7 @@
 import { globMatcher } from '../../../basics/glob.ts';
 import { plural } from '../../../basics/text.ts';
 import { LONG_RUN } from '../../result/result.ts';
-import { distinctKnown, type Audit } from '../audits.ts';
+import { distinctKnown, storeAudits, type Audit } from '../audits.ts';
 import { headingOf, type SweepCase } from '../cases/case.ts';
 import type { Baseline } from '../learning/baseline.ts';
 import { planSweep, type Choice } from '../plan.ts';
@@ -29,7 +29,8 @@ export async function planLongRun(baseline: Baseline, settings: SweepSettings, c
   const named = wanted.filter((word) => ![LONG_RUN, HEALTHY.id].includes(word.toLowerCase()));
   const knownAmong = (cases: SweepCase[]): KnownFinding[] =>
     distinctKnown([HEALTHY, ...cases].flatMap((each) => entriesOf(each, settings)));
-  if (named.length === 0 && wanted.length > 0) return { cases: [], audits: [], known: knownAmong([]), notes: [] };
+  if (named.length === 0 && wanted.length > 0)
+    return { cases: [], audits: storeAudits(baseline, []), known: knownAmong([]), notes: [] };
   const plan = await planSweep(baseline, settings, { ...choice, wanted: named });
   const twins = new Set(plan.cases.map(({ repeatedId }) => repeatedId));
   const playable = plan.cases

@@ -98,7 +98,8 @@ async function learnChanges(stage: Stage, changes: Item[]): Promise<Pattern | un
   const writes = writesIn([[], first].map((each) => ({ changes: each, span: first[0]?.span ?? [0, 0] })));
   const hidden = writes.filter((write) => isHiddenBy(write, blanks.all));
   const isBlind = writes.every((write) => write.isStamp || hidden.includes(write));
-  const atRisk = hidden.filter(({ isReplacement, least }) => isBlind || (isReplacement && least.amount < Infinity));
+  // A second charge in a new row would show as a second row.
+  const atRisk = hidden.filter(({ isReplacement, isTable }) => isBlind || isReplacement || !isTable);
   if (atRisk.length === 0) return pattern;
   leaveUnjudged(
     stage,

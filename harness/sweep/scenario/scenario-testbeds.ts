@@ -63,7 +63,7 @@ export class ScenarioTestbeds implements Testbeds {
     if (death) death.invariant = 'alive';
     const events = findings.length > 0 ? ended.timeline : undefined;
     const opening = events?.findLastIndex(({ what }) => what.kind === 'case') ?? 0;
-    const { breaches = [], policies, breaker, isHang, slots, notes } = judgement ?? {};
+    const { breaches = [], policies, breaker, isHang, slots, usedStores, notes } = judgement ?? {};
     return {
       // They are in the ledger.
       checks: 0,
@@ -75,6 +75,7 @@ export class ScenarioTestbeds implements Testbeds {
       breaker,
       isHang,
       slots,
+      usedStores,
       notes,
       death: death?.message,
       log: death?.actual?.split('\n'),

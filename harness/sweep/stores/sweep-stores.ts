@@ -30,12 +30,12 @@ export interface StoreHabits {
   selfWritten: string[];
   /** How many requests may go by between two resets. The more there are, the better a leak in a store shows. */
   requestsPerReset: number;
-  /** The stores that have had no command yet, from any subject. */
-  unused: Set<string>;
 }
 
 export class SweepStores {
   readonly members: LiveStore[] = [];
+  /** The kinds of those that have got a command. */
+  readonly used = new Set<string>();
   readonly sightings = new Sightings(new Background());
   readonly comparison: Comparison;
   /** Since the latest request began. */
@@ -52,7 +52,6 @@ export class SweepStores {
   /** What one healthy request changes, once that has been learnt. */
   healthyChanges: Pattern | undefined;
   readonly #graceMs: number;
-  #unused = new Set<string>();
   #saved: Saved[] = [];
   #open: Probe[] = [];
   #sinceReset = 0;
@@ -73,7 +72,7 @@ export class SweepStores {
   add(store: LiveStore): void {
     this.members.push(store);
     store.isBackground = (meaning) => {
-      this.#unused.delete(store.kind);
+      this.used.add(store.kind);
       return this.sightings.add(meaning);
     };
     store.intercept((command, meaning) => {
@@ -83,8 +82,7 @@ export class SweepStores {
     });
   }
 
-  adopt({ background, selfWritten, requestsPerReset, unused }: StoreHabits): void {
-    this.#unused = unused;
+  adopt({ background, selfWritten, requestsPerReset }: StoreHabits): void {
     for (const [shape, marks] of background.marks) this.sightings.background.marks.set(shape, marks);
     this.comparison.leaveOut(selfWritten);
     this.requestsPerReset = requestsPerReset;

@@ -478,6 +478,23 @@ t.test('which writes may end otherwise if they overlap', async (t) => {
   );
 });
 
+t.test('only a procedure that commits, or calls one that does, is taken to commit', async (t) => {
+  const catalog = new Catalog();
+  const sources = {
+    tidy: 'begin commit; end',
+    nightly: 'begin call tidy(); end',
+    pay: 'begin -- no rollback\n delete from a; end',
+  };
+  catalog.learn(Object.entries(sources).map(([name, source]) => ({ name, kind: 'procedure', source })));
+  const commits = (sql: string) => catalog.mayCommit(statementsIn(sql)[0], sql);
+  t.same(['call tidy()', 'call nightly()', 'call pay()', 'do $$ begin call pay(); end $$'].map(commits), [
+    true,
+    true,
+    false,
+    false,
+  ]);
+});
+
 t.test('a commit is a moment though an error kept an earlier one from running', async (t) => {
   const conversation = postgres();
   hear(conversation, [query('begin; delete from a; savepoint s; select 1/0; commit')], [message('Z', 'E')]);

@@ -29,10 +29,11 @@ const RACES: Record<string, { flags: string[]; code: string }> = {
   },
   'a ticket that only a header shows': {
     flags: [...on('redis'), ...ONE],
-    code: `serve(async (_, __, response) => {
+    code: `let served = 0;
+    serve(async (_, __, response) => {
       const left = 100 - (await redis.incr('limit'));
       const [guess, ticket] = [Number(await redis.get('tickets')) + 1, await redis.incr('tickets')];
-      response.setHeader('x-ticket', BUG ? guess : ticket).setHeader('x-ratelimit-remaining', left);
+      response.setHeader('x-ticket', BUG ? guess : ticket).setHeader('x-request-id', 'req-' + ++served).setHeader('x-ratelimit-remaining', left);
       return 201;
     });`,
   },
@@ -104,7 +105,7 @@ const RACES: Record<string, { flags: string[]; code: string }> = {
     });`,
   },
   'a reply that fills a cache in memory too late': {
-    flags: [...on('postgres', 'GET /me', 'POST /pay'), '--then', 'GET /me', ...ONE],
+    flags: [...on('postgres', 'GET /me', 'POST /pay'), '--setup', 'POST /pay', '--then', 'GET /me', ...ONE],
     code: `let cached, version = 0;
     serve(async (path) => {
       if (path === 'pay') return add(pool, 'ann', 10).then(() => ((cached = undefined), version++, 200));
@@ -175,8 +176,8 @@ const CORRECT: Record<string, { flags: string[]; code: string; notes?: RegExp }>
     code: `const own = new (await import('pg')).default.Pool({ connectionString: DATABASE_URL, maxUses: 5, onConnect: (db) => db.query('set search_path = public') });
     serve(() => centsOf(own).then(() => add(own, 'ann', 1)).then(() => 200));`,
   },
-  'a lock in memory around a read and a write': {
-    flags: on('postgres'),
+  'a lock in memory, in a service that only runs as one instance': {
+    flags: [...on('postgres'), ...ONE],
     code: `let turn = Promise.resolve();
     serve(() => (turn = turn.then(async () => setCents(pool, (await centsOf(pool)) - 1))).then(() => 200));`,
   },

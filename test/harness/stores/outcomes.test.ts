@@ -45,6 +45,7 @@ const TABLE: Record<string, [first: object[], second: object[], like: object[], 
     [{ x: E }, { x: F }],
     [{ x: E }, { x: E }],
   ],
+  'the number of a revision': [[{ x: `3-${A}` }], [{ x: `3-${B}` }], [{ x: `3-${C}` }], [{ x: `2-${C}` }]],
   'an id that is missing': [[{ x: A }], [{ x: B }], [{ x: C }], [{ x: null }]],
   'a word beside a duration': [
     [{ x: 'ok in 12 ms' }],
@@ -224,6 +225,7 @@ const WRITES: Record<string, [afterOne: unknown, afterBoth: unknown, inAnother: 
   'a turn that is a fifth of a second later': [NOW + 200, NOW + 400, NOW + 404, true],
   "a bucket's tokens beside their stamp": [`9.001:${NOW + 3}`, `8.002:${NOW + 8}`, `8.003:${NOW + 9}`, false],
   'a text that is rewritten': ['x', 'y', 'z', true],
+  'a text that grows': ['one', 'one two', 'one two three', true],
   'an amount in a cipher': [A, B, C, true],
   'a version that is a UUID': [crypto.randomUUID(), crypto.randomUUID(), crypto.randomUUID(), false],
 };

@@ -44,6 +44,12 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     'vacuous',
     /read and then write left, .* --ignore left/,
   ],
+  'two requests make a call that one at a time only one makes': [
+    `serve(async () => void ((await redis.get('paid')) || (await fetch(UPSTREAM, { method: 'POST' }).then((got) => got.text()), await redis.set('paid', 1))));`,
+    'vacuous',
+    /upstream got 2 calls .* --compare-calls, .* --ignore upstream/,
+    ['--upstream', 'http1'],
+  ],
   'all that is stored is ignored': [
     "serve(async () => void (await redis.set('used', Number(await redis.get('used')) + 1)));",
     'vacuous',

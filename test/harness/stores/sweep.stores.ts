@@ -94,6 +94,8 @@ t.test('atomic is vacuous where a second charge would not show, and holds for a 
   ];
   const random = `serve(() => add(pool, 'ann', Math.ceil(Math.random() * 1e4)).then(() => 200));`;
   t.match(await runOn(appOf(t, random), args), { code: 2, stdout: /would not show.* --ignore wallets.cents/ });
+  const created = `serve(() => redis.multi().incrby('spend', Math.ceil(Math.random() * 1e4)).set('seen', 1).exec().then(() => 200));`;
+  t.match(await runOn(appOf(t, created), args.with(2, 'redis')), { code: 2, stdout: /--ignore spend/ });
   const stamped = `serve(() => pool.query('insert into entries (id) values ($1)', [Math.floor(Date.now() / 1000)]).then(() => 200));`;
   t.equal((await runOn(appOf(t, stamped), args)).code, 0);
 });

@@ -14,7 +14,7 @@ function keptCases(messages: number) {
   return casesOf(space as never, { commands: [], hasDeadline: false });
 }
 
-const BASELINE = { cases: new Catalogue(keptCases(5000)), still: { gauges: [], counts: [] } };
+const BASELINE = { cases: new Catalogue(keptCases(5000)), still: { gauges: [], counts: [] }, stores: { unused: [] } };
 const plan = (choice, known = []) =>
   planSweep(BASELINE as never, { known, require: [] } as never, { isFull: false, wanted: [], ...choice });
 const idsOf = async (choice) => (await plan(choice)).cases.map(({ id }) => id);
