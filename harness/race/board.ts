@@ -71,6 +71,8 @@ export class Board {
   #owner = 'set-up';
   /** The command of which the latest step took only the first half. */
   #halved: Waiting | undefined;
+  /** An order has at most one slow reply, or those orders would crowd out the others. */
+  #hasSlowed = false;
 
   constructor(moments: unknown, stores: StoreSteps, watch: (work: () => Promise<void>) => unknown) {
     const { actions, holds } = validate(momentsSchema, moments, 'order.play');
@@ -136,7 +138,7 @@ export class Board {
     const marked = (move: Move): Move => (this.#timers.length > 0 ? { ...move, name: move.name + BEFORE_TIMER } : move);
     const held = [...this.#held.values()];
     const halves = held.flatMap((move) =>
-      move.waiting ? halvesOf(move.waiting, ready).map((half) => this.#halfOf(move, half)) : [],
+      move.waiting ? halvesOf(move.waiting, ready, !this.#hasSlowed).map((half) => this.#halfOf(move, half)) : [],
     );
     // To take the second half at once would be the same as taking the whole.
     const others = held.filter(({ waiting }) => !waiting || (waiting !== this.#halved && !isSlow(waiting)));
@@ -238,6 +240,7 @@ export class Board {
 
   #send(waiting: Waiting, keptBack?: Half): void {
     this.#owner = waiting.owner;
+    this.#hasSlowed ||= keptBack === 'reply';
     this.#held.delete(waiting);
     this.#stores.release(waiting, keptBack);
   }

@@ -29,10 +29,10 @@ export function resultOfStep({ command, meaning }: Waiting): string {
 }
 
 /** A late reply matters to a subject that keeps what it gets in its memory, as in a cache. */
-export function halvesOf(waiting: Waiting, ready: readonly Waiting[]): Half[] {
+export function halvesOf(waiting: Waiting, ready: readonly Waiting[], maySlow: boolean): Half[] {
   const rivals = rivalsOf(waiting, ready);
   const canOpen = waiting.meaning.overlap?.commit === 'at-end' && rivals.some((rival) => mayInterfere(waiting, rival));
-  return [...(canOpen ? ['commit' as const] : []), ...(rivals.length > 0 ? ['reply' as const] : [])];
+  return [...(canOpen ? ['commit' as const] : []), ...(maySlow && rivals.length > 0 ? ['reply' as const] : [])];
 }
 
 /** Such a reply is as late as it can be: it waits until nothing else can go. */

@@ -36,7 +36,7 @@ export class BlindSpots {
   /** It watches one more run, to see what each actor writes. */
   async finding(runner: Runner): Promise<Finding | undefined> {
     const { actors, service, comparesCalls } = runner.settings;
-    const blanks = runner.blanks.all.filter(({ isStored, leeway }) => isStored && leeway > 0);
+    const blanks = runner.blanks.all.filter(({ isStored }) => isStored);
     if (blanks.length === 0 && service.settings.ignore.length === 0) return undefined;
     const runs = [await runner.runSoundly({ actors, readsTurns: true })];
     const writes = writesIn(runs[0]?.turns ?? []);
@@ -44,7 +44,12 @@ export class BlindSpots {
       runs.push(await runner.runSoundly({ actors: actors.toReversed(), readsTurns: true }));
       writes.push(...writesIn(runs[1]?.turns ?? []));
     }
-    const hidden = writes.filter((write) => isHiddenBy(write, blanks));
+    // An id that differs from run to run, though it was there before, is picked at random. Two picks seldom meet by chance.
+    const isPick = ({ place, someId }: Write): boolean =>
+      someId !== undefined &&
+      blanks.some((blank) => blank.kind === 'id' && blank.place === place) &&
+      runner.isSeeded(someId);
+    const hidden = writes.filter((write) => isHiddenBy(write, blanks) || isPick(write));
     const vacuous = (message: string): Finding => ({ verdict: 'vacuous', message });
     const placesOf = (some: Write[]): string[] => [...new Set(some.map(({ place }) => place))];
     const atRisk = placesOf(hidden.filter((write) => this.#isReadFirst(write)));

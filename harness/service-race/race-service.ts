@@ -43,7 +43,7 @@ export async function raceService(runner: Runner, seed: number, only?: RaceCase)
       : {
           ...finding,
           verdict: 'vacuous',
-          message: `no order broke serial at first, but ${WHY}; ${IF_SINGLE}. There, ${finding.message}`,
+          message: `no order broke serial at first, but ${WHY}; ${IF_SINGLE}, and if it makes its tables as it starts, move that to --schema. There, ${finding.message}`,
         };
   const isFailure = second.findings.some(({ verdict }) => verdict === 'fail');
   return {

@@ -1,12 +1,14 @@
 // Keeps a bench ready for the next run, and learns what the subject does by itself.
 import { FindingError } from '../../assertions/verdict.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
+import { ignore } from '../../upstreams/wire/wire.ts';
 import { UnseenWaits } from '../race/unseen-waits.ts';
 import { BlankList } from '../stores/data/blank-list.ts';
 import { Comparison } from '../stores/data/outcome.ts';
 import { hasWindow } from '../stores/data/windows.ts';
 import { Bench, type BenchSetting } from './bench.ts';
 import { Habits } from './habits.ts';
+import { skipAhead, writesAfterGrace } from './late-writes.ts';
 import { runOnce, type Run, type RunPlan, type RunSetting } from './one-run.ts';
 import { withInstanceEach, type RaceSettings } from './settings.ts';
 
@@ -115,6 +117,24 @@ export class Runner {
     this.#learnt.hasWatched = true;
   }
 
+  /** Whether this text was in the stores before any request. */
+  isSeeded(text: string): boolean {
+    return this.#bench?.saved.some((each) => each.has(text)) ?? false;
+  }
+
+  /** Plays the actors one at a time, and gives the commands that come only once the subject's clock has moved on. */
+  async tooLate(): Promise<string[]> {
+    let late: string[] = [];
+    await this.warm();
+    const bench = (this.#bench ??= await this.#start());
+    const afterActors = async (): Promise<void> => void (late = await writesAfterGrace(bench, this.comparison));
+    // What earlier runs and the start have left waiting goes first.
+    await bench.unlessHalted(skipAhead(bench)).catch(ignore);
+    await this.#runOn(bench, { actors: this.settings.actors, afterActors });
+    await this.discard();
+    return late;
+  }
+
   async flawOfJump(): Promise<string | undefined> {
     return this.settings.jumpMs ? this.#bench?.flawOfJump() : undefined;
   }
@@ -150,11 +170,11 @@ export class Runner {
 }
 
 function nothingLearnt({ settings, secrets }: Setting): Learnt {
-  const { graceMs, ignore } = settings.service.settings;
+  const { graceMs, ignore: ignored } = settings.service.settings;
   return {
     habits: new Habits(graceMs),
     waits: new UnseenWaits(settings.deadlineMs),
-    comparison: new Comparison(ignore, secrets),
+    comparison: new Comparison(ignored, secrets),
     notes: new Set(),
     blanks: new BlankList(),
     noise: new Set(),

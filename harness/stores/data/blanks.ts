@@ -1,6 +1,6 @@
 // A blank stands for a word that was seen to differ between two identical runs. It takes no more than that showed.
 import { timeOf, type Span, type Time } from './times.ts';
-import { amountOf, looksLikeId } from './words.ts';
+import { amountOf, commonEnds, hasEnds, looksLikeId, type Ends } from './words.ts';
 
 /** Far enough apart that the values of one run cannot be taken for another sequence's. */
 export const SEQUENCE_GAP = 10_007;
@@ -9,13 +9,12 @@ const ROUNDING_MS = 500;
 
 /** Blanks with one `name` stand for one value, and those with two names for two. */
 export type Blank =
-  /** It keeps the parts that it had in common at each end, such as the `3-` of a revision. */
-  | { kind: 'id'; name: string; start: string; end: string }
+  | { kind: 'id'; name: string; ends: Ends }
   | { kind: 'sequence'; name: string; sequence: number }
   | { kind: 'amount'; name?: string; unit: string; low: number; high: number }
   /** Each run shows a range for how far ahead of the clock it lies. These are the closest bounds, which jitter makes cross. */
   | { kind: 'time'; name?: undefined; least: number; most: number }
-  | { kind: 'anything'; name?: string };
+  | { kind: 'anything'; name?: string; ends: Ends };
 
 /** A field's separators and words. A blank in place of the list stands for the whole text. */
 export type Parts = (string | Blank)[] | Blank;
@@ -35,7 +34,7 @@ export const idsAndTimes: BlankFor = (a, b) => {
   if (first && second)
     return { kind: 'time', least: Math.max(first.least, second.least), most: Math.min(first.most, second.most) };
   return looksLikeId(a.word) && looksLikeId(b.word)
-    ? { kind: 'id', name: a.word, ...commonEnds(a.word, b.word) }
+    ? { kind: 'id', name: a.word, ends: commonEnds(a.word, b.word) }
     : undefined;
 };
 
@@ -45,7 +44,8 @@ export const anyVariation: BlankFor = (a, b) => {
   const isCode = /^\w{5,} \w{5,}$/.test(`${a.word} ${b.word}`);
   const name = isCode ? `${a.word} ${b.word}` : undefined;
   const known = idsAndTimes(a, b);
-  if (known || !first || first.unit !== second?.unit) return known ?? { kind: 'anything', name };
+  if (known || !first || first.unit !== second?.unit)
+    return known ?? { kind: 'anything', name, ends: commonEnds(a.word, b.word) };
   const [low, high] = [Math.min(first.value, second.value), Math.max(first.value, second.value)];
   return { kind: 'amount', name: high - low >= 1000 ? name : undefined, unit: first.unit, low, high };
 };
@@ -74,7 +74,7 @@ export function merged(
   return own.map((part, at) => {
     const [a, b] = [seen(first, at), seen(theirs, at)];
     if (typeof part === 'string') return part === b.word ? part : (blankFor(a, b) ?? part);
-    return widened(part, b) ?? (part.kind === 'amount' ? anyVariation(a, b) : blankFor(a, b)) ?? part;
+    return widened(part, b) ?? (/amount|anything/.test(part.kind) ? anyVariation(a, b) : blankFor(a, b)) ?? part;
   });
 }
 
@@ -94,10 +94,9 @@ function widened(blank: Blank, seen: Seen): Blank | undefined {
 /** An amount or a time may lie outside those that were seen, by as much as they differed. */
 export function takes(part: string | Blank, seen: Seen): boolean {
   if (typeof part === 'string') return part === seen.word;
-  if (part.kind === 'id')
-    return seen.word.length >= part.name.length / 2 && seen.word.startsWith(part.start) && seen.word.endsWith(part.end);
+  if (part.kind === 'id') return seen.word.length >= part.name.length / 2 && hasEnds(seen.word, part.ends);
   if (part.kind === 'sequence') return /\d/.test(seen.word);
-  if (part.kind === 'anything') return true;
+  if (part.kind === 'anything') return hasEnds(seen.word, part.ends);
   if (part.kind === 'amount') {
     const [{ value = NaN, unit } = {}, apart] = [amountOf(seen.word), part.high - part.low];
     return unit === part.unit && value >= part.low - apart && value <= part.high + apart;
@@ -124,15 +123,6 @@ function distanceOf({ word, span }: Seen): { least: number; most: number } | und
   const time: Time | undefined = timeOf(word, span);
   const slackMs = Math.max(ROUNDING_MS, time?.unitMs ?? 0);
   return time && { least: time.ms - slackMs - span[1], most: time.ms + slackMs - span[0] };
-}
-
-function commonEnds(a: string, b: string): { start: string; end: string } {
-  const [parts, theirs] = [a, b].map((word) => word.split(/([-_./])/)) as [string[], string[]];
-  const from = parts.findIndex((part, at) => part !== theirs[at]);
-  const to = parts.findLastIndex((part, at) => part !== theirs.at(at - parts.length));
-  // Base64 has those signs by chance, so a part must be there too.
-  const whole = (common: string[]): string => (common.filter(Boolean).length > 1 ? common.join('') : '');
-  return { start: whole(parts.slice(0, Math.max(0, from))), end: whole(parts.slice(to + 1 || Infinity)) };
 }
 
 function lastNumberIn(word: string): number {

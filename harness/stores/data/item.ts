@@ -25,7 +25,7 @@ export interface Item {
   span?: Span;
 }
 
-export function isStored({ group }: Item): boolean {
+export function isStored({ group }: Pick<Item, 'group'>): boolean {
   return /^(table|redis) /.test(group);
 }
 
@@ -66,8 +66,8 @@ export function parseJson(text: string): unknown {
 }
 
 /**
- * The members of a list, or of a map by id, become items of their own, since neither their order nor their ids need
- * repeat. Each keeps the first field of its parent, which tells whose it is.
+ * The members of a list, or of a map by id, become items of their own, since their ids need not repeat. Each keeps
+ * the first field of its parent, which tells whose it is. A reply may list rows in any order, so only a stored list has positions.
  */
 export function itemsOf(place: Pick<Item, 'group' | 'name'>, value: unknown): Item[] {
   const items: Item[] = [];
@@ -78,7 +78,9 @@ export function itemsOf(place: Pick<Item, 'group' | 'name'>, value: unknown): It
       const inner = typeof given === 'string' ? parseJson(decoded(given)) : given;
       if (typeof inner !== 'object' || inner === null || level > DEEPEST)
         fields.push([path, typeof inner === 'string' ? inner : JSON.stringify(inner ?? null)]);
-      else if (!isRecord(inner)) for (const each of inner as unknown[]) members.push([`${path}[]`, each, []]);
+      else if (!isRecord(inner))
+        for (const [at, each] of (inner as unknown[]).entries())
+          members.push([`${path}[]`, each, isStored(place) ? [[`${path}[].position`, String(at)]] : []]);
       else
         for (const [key, each] of Object.entries(inner)) {
           if (level > 0 && isId(key)) members.push([`${path}[]`, each, [[`${path}[id]`, key]]]);

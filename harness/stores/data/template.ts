@@ -2,7 +2,7 @@
 import { takes, type Blank, type Parts } from './blanks.ts';
 import { byLabel, type Item } from './item.ts';
 import type { Span } from './times.ts';
-import { wordsIn } from './words.ts';
+import { endsOf, wordsIn } from './words.ts';
 
 export class Split {
   readonly item: Item;
@@ -57,15 +57,19 @@ export class Template extends Split {
         ? own.flatMap((blank, at) => (typeof blank === 'string' ? [] : { field, at, blank }))
         : [{ field, blank: own }],
     );
-    this.mask = this.gaps.map(({ field, at, blank }) => `${field} ${at} ${blank.kind} ${Boolean(blank.name)}`).join();
+    const kindOf = (blank: Blank): string =>
+      `${blank.kind} ${Boolean(blank.name)} ${'ends' in blank ? `${blank.ends.start.length} ${blank.ends.end.length}` : ''}`;
+    this.mask = this.gaps.map(({ field, at, blank }) => `${field} ${at} ${kindOf(blank)}`).join();
   }
 
   /** All that an item of this form has outside the blanks. */
   restOf(other: Split): string {
     const texts: (string | string[])[] = [...other.texts];
-    for (const { field, at } of this.gaps) {
+    for (const gap of this.gaps) {
+      const { field, at, blank } = gap;
+      const kept = 'ends' in blank ? endsOf(other.wordAt(gap), blank.ends) : '';
       const words = typeof texts[field] === 'string' ? [...(other.words[field] ?? [])] : (texts[field] ?? []);
-      texts[field] = at === undefined ? [] : Object.assign(words, { [at]: '' });
+      texts[field] = at === undefined ? [] : Object.assign(words, { [at]: kept });
     }
     return JSON.stringify(texts);
   }

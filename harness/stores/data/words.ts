@@ -21,3 +21,31 @@ export function looksLikeId(word: string): boolean {
   const isLong = word.length >= 16 || (word.length >= 8 && /\d/.test(word));
   return isLong && word.length <= 64 && !amountOf(word);
 }
+
+/** The pieces at each end of a word that was partly the same in two runs, such as the `INV-0042-` before a random tail. */
+export interface Ends {
+  start: string[];
+  end: string[];
+}
+
+export function commonEnds(a: string, b: string): Ends {
+  const [pieces, theirs] = [piecesOf(a), piecesOf(b)];
+  const from = pieces.findIndex((piece, at) => piece !== theirs[at]);
+  const to = pieces.findLastIndex((piece, at) => piece !== theirs.at(at - pieces.length));
+  return { start: pieces.slice(0, Math.max(0, from)), end: pieces.slice(to + 1 || Infinity) };
+}
+
+/** What a word has in the places of those pieces. */
+export function endsOf(word: string, { start, end }: Ends): string {
+  if (start.length + end.length === 0) return '';
+  const pieces = piecesOf(word);
+  return `${pieces.slice(0, start.length).join()} ${pieces.slice(pieces.length - end.length).join()}`;
+}
+
+export function hasEnds(word: string, ends: Ends): boolean {
+  return endsOf(word, ends).trim() === `${ends.start.join()} ${ends.end.join()}`.trim();
+}
+
+function piecesOf(word: string): string[] {
+  return word.split(/[-_./]+/);
+}

@@ -28,6 +28,8 @@ export interface Write {
   /** A value that was there before has given way to another, and whether a word of it that looks like an id has gone. */
   isReplacement: boolean;
   hasLostId: boolean;
+  /** One of the words that came or went, if it looks like an id. */
+  someId: string | undefined;
   /** It has only followed the clock, as `updated_at` does. */
   isStamp: boolean;
   /** The least by which one request moved an amount there, and a time ahead of the clock. */
@@ -78,6 +80,7 @@ export function writesIn(turns: Turn[]): Write[] {
         field: first.label.replace(/[.[].*/, ''),
         isReplacement: known?.isReplacement === true || (newTexts.length > 0 && lostTexts.length > 0),
         hasLostId: known?.hasLostId === true || (newTexts.length > 0 && lost.some(looksLikeId)),
+        someId: known?.someId ?? (fresh.length > 0 ? fresh : lost).find(looksLikeId),
         isStamp: known?.isStamp !== false && isStamp,
         least: {
           amount: Math.min(least.amount, known?.least.amount ?? Infinity),

@@ -67,6 +67,10 @@ export async function saveTables(databases: Databases): Promise<Saved> {
         changes.push(await changedItems(before.flat(), after.flat(), (json) => itemsOf(place, parseJson(json))));
       return changes.flat();
     },
+    has: (text) =>
+      [...saved.values()].some(({ tables }) =>
+        [...tables.values()].some(({ rows }) => rows.some((row) => row.includes(text))),
+      ),
     async restore() {
       const restoring = async (client: Client, database: Database): Promise<[string, SavedDatabase]> => [
         database.name,

@@ -68,6 +68,7 @@ export class Keys {
         await this.#restore(dumps, laterByMs);
         restored = { laterByMs, agedMs: this.#agedMs };
       },
+      has: (text) => keys.some(({ members }) => members.some((member) => member.includes(text))),
       changes: async () => {
         const shiftMs = restored.laterByMs - (this.#agedMs - restored.agedMs);
         const [after, now] = await Promise.all([this.#read(), this.#now()]);

@@ -30,7 +30,7 @@ export interface Meaning {
   isRead: boolean;
   /** Nothing if it may affect any other command. */
   footprint: () => Footprint | undefined;
-  /** Whether it may read this column or field. */
+  /** Whether it may read this column or field, with no lock that keeps others from changing it. */
   shows(field: string): boolean;
   overlap?: Overlap;
   /** Set for one that acts at once if it can, and otherwise waits, such as a blocking pop. */

@@ -10,6 +10,8 @@ export interface Saved {
   restore(): Promise<unknown>;
   /** What is there now and was not then, and what is gone. */
   changes(): Promise<Item[]>;
+  /** Whether this text stood anywhere in it. */
+  has(text: string): boolean;
 }
 
 export interface Backend {

@@ -72,7 +72,7 @@ const TABLE: Record<string, [first: object[], second: object[], like: object[], 
     [{ x: 111111 }, { y: 222222 }],
   ],
   'a time with jitter': [[{ x: inDays(60) }], [{ x: inDays(60.01) }], [{ x: inDays(60.015) }], [{ x: inDays(60.03) }]],
-  'a list in JSON text': [[{ x: '[1,2]' }], [{ x: '[1,2]' }], [{ x: '[2, 1]' }], [{ x: '[2]' }]],
+  'a list in JSON text': [[{ x: '[1,2]' }], [{ x: '[1,2]' }], [{ x: '[1, 2]' }], [{ x: '[2,1]' }]],
   'a long number': [
     [{ x: '[9007199254740993]' }],
     [{ x: '[9007199254740993]' }],
@@ -159,6 +159,14 @@ t.test("a limiter's windows are added up, and a key with another time is left al
   t.same(
     others.map((each) => pattern.fits(each)),
     [true, false, false],
+  );
+});
+
+t.test('a reply may list its rows in any order', async (t) => {
+  const reply = (...list: number[]) => rows([{ list }], { group: 'reply a' });
+  t.same(
+    [reply(2, 1), reply(2)].map((each) => new Pattern(reply(1, 2)).fits(each)),
+    [true, false],
   );
 });
 

@@ -48,7 +48,19 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     `serve(async () => void ((await redis.get('paid')) || (await fetch(UPSTREAM, { method: 'POST' }).then((got) => got.text()), await redis.set('paid', 1))));`,
     'vacuous',
     /upstream got 2 calls .* --compare-calls, .* --ignore upstream/,
-    ['--upstream', 'http1'],
+    ['--upstream', 'http1', '--quiet', '5ms'],
+  ],
+  'a free room is picked at random': [
+    `await redis.sadd('rooms', Array.from({ length: 5000 }, () => crypto.randomUUID()));
+    serve(async () => void (await redis.srandmember('rooms').then((room) => redis.multi().srem('rooms', room).rpush('stays', room).exec())));`,
+    'vacuous',
+    /read and then write rooms.member/,
+  ],
+  'a timer writes long after the reply': [
+    `setInterval(() => redis.incr('minutes'), 60_000);
+    serve(() => redis.incr('calls').then(() => void setTimeout(() => redis.incr('bill'), 30_000)));`,
+    'vacuous',
+    /none had INCR bill, which a timer sends/,
   ],
   'all that is stored is ignored': [
     "serve(async () => void (await redis.set('used', Number(await redis.get('used')) + 1)));",
@@ -154,15 +166,14 @@ t.test(
     const folder = appOf(
       t,
       `serve(async (path) => {
-      if (path === 'pay') return add(pool, 'ann', 10).then(() => redis.del('cents')).then(() => 200);
-      const cached = await redis.get('cents');
-      const cents = cached ?? String(await centsOf(pool));
-      if (!cached) await redis.set('cents', cents);
+      if (path === 'pay') return redis.incrby('cents', 10).then(() => redis.del('cached')).then(() => 200);
+      const cached = await redis.get('cached');
+      const cents = cached ?? (await redis.get('cents')) ?? '0';
+      if (!cached) await redis.set('cached', cents);
       return path === 'warm' ? 200 : cents;
     });`,
     );
-    const requests = ['--request', 'POST /pay', '--request', 'GET /warm', '--then', 'GET /me'];
-    const args = ['race', '--store', 'redis', '--store', 'postgres', ...requests];
+    const args = ['race', '--store', 'redis', '--request', 'POST /pay', '--request', 'GET /warm', '--then', 'GET /me'];
     const found = await runOn(folder, args);
     t.match(found, { code: 1, broke: ['serial'], result: { id: /^race-apart@/ }, stdout: /pass --instances 1/ });
     t.match(await runOn(folder, [...args, '--case', found.result.id]), { code: 1, broke: ['serial'] });

@@ -274,9 +274,9 @@ t.test("footprints follow the server's own schema", async (t) => {
   for (const [sql, footprint] of [
     ['insert into plain default values', { reads: [], writes: ['plain'] }],
     ['table child', { reads: ['child'], writes: [] }],
+    ['delete from parent', { reads: ['parent'], writes: ['parent', 'child'] }],
     ...[
       'insert into numbered default values',
-      'delete from parent',
       'table seen',
       'table split',
       'table part',

@@ -23,6 +23,8 @@ createServer(async (request, response) => {
 }).listen(process.env.PORT, '127.0.0.1');`.trim();
 const raceAt = (...stores) => [
   'race',
+  '--instances',
+  '1',
   ...stores.flatMap((store) => ['--store', store]),
   '--request',
   'POST /',
