@@ -1,7 +1,6 @@
 // Keeps a bench ready for the next run, and learns what the subject does by itself.
 import { FindingError } from '../../assertions/verdict.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
-import { ignore } from '../../upstreams/wire/wire.ts';
 import { UnseenWaits } from '../race/unseen-waits.ts';
 import { BlankList } from '../stores/data/blank-list.ts';
 import { Comparison } from '../stores/data/outcome.ts';
@@ -124,15 +123,16 @@ export class Runner {
 
   /** Plays the actors one at a time, and gives the commands that come only once the subject's clock has moved on. */
   async tooLate(): Promise<string[]> {
-    let late: string[] = [];
     await this.warm();
     const bench = (this.#bench ??= await this.#start());
-    const afterActors = async (): Promise<void> => void (late = await writesAfterGrace(bench, this.comparison));
-    // What earlier runs and the start have left waiting goes first.
-    await bench.unlessHalted(skipAhead(bench)).catch(ignore);
-    await this.#runOn(bench, { actors: this.settings.actors, afterActors });
-    await this.discard();
-    return late;
+    const looking = async (): Promise<string[]> => {
+      // What earlier runs and the start have left waiting goes first.
+      await skipAhead(bench);
+      const { finding } = await this.#runOn(bench, { actors: this.settings.actors });
+      return finding ? [] : writesAfterGrace(bench, this.comparison);
+    };
+    // A subject that cannot bear the jump has broken no rule of a race.
+    return bench.unlessHalted(looking()).catch(() => []);
   }
 
   async flawOfJump(): Promise<string | undefined> {
@@ -170,11 +170,11 @@ export class Runner {
 }
 
 function nothingLearnt({ settings, secrets }: Setting): Learnt {
-  const { graceMs, ignore: ignored } = settings.service.settings;
+  const { graceMs, ignore } = settings.service.settings;
   return {
     habits: new Habits(graceMs),
     waits: new UnseenWaits(settings.deadlineMs),
-    comparison: new Comparison(ignored, secrets),
+    comparison: new Comparison(ignore, secrets),
     notes: new Set(),
     blanks: new BlankList(),
     noise: new Set(),
