@@ -31,7 +31,16 @@ export function isHarmless(value: string): boolean {
   if (value.length > 1000) return false;
   if (ON_LOOPBACK.test(value)) return !looksLikeKey(value);
   if (/^\/.+\//.test(value) && existsSync(dirname(value))) return true;
-  return (value.length <= 12 || PLACE.test(value)) && isPlain(value);
+  if (!isPlain(value)) return false;
+  if (PLACE.test(value)) return (value.match(/[a-z]{8,}/gi) ?? []).every(isSpeakable);
+  return value.length <= 12 && isSpeakable(value) && value.split(/[^a-z\d]/i).filter(isNoWord).length <= 1;
+}
+
+/** As in words, a fifth of its letters are vowels, no five in a row are consonants, and at most one is rare. */
+function isSpeakable(text: string): boolean {
+  const count = (letter: RegExp): number => text.match(letter)?.length ?? 0;
+  const vowels = count(/[aeiouy]/gi);
+  return vowels > 0 && 5 * vowels >= count(/[a-z]/gi) && !/[b-df-hj-np-tv-xz]{5}/i.test(text) && count(/[jqxz]/gi) <= 1;
 }
 
 /** As it is, in a URL or a form, decoded from one, in JSON, in JSON inside JSON, in XML, in SQL, and in a case's id. */

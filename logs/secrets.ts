@@ -186,7 +186,7 @@ export class Secrets {
     const isNamed = this.#inHeader(header, value).length > 0;
     if (isNamed || (lead && flag === '--header')) this.learnRequest({ headers: { [header]: value } }, 'given');
     if (isNamed) return hasPlaceholder(value) ? word : lead + hiddenHeader(header, value);
-    if (/^--(request|setup|then|url)$/.test(flag))
+    if (/^--(request|setup|then|url|counters|ready-path)$/.test(flag))
       this.learnRequest({ path: word.split(/\s/).find((each) => each.includes('/')) }, 'given');
     if (isScript)
       for (const [, , quoted, bare] of word.matchAll(/(?:^|\s)[A-Z][A-Z\d_]*=(?:(["'])([^]*?)\1|([^\s;&|]+))/g))

@@ -114,14 +114,20 @@ export async function resolveService(description: Description, folder: string): 
   };
 }
 
-export function learnSecrets({ env, files, settings, given }: Service, secrets: Secrets): void {
+export function learnSecrets({ env, files, ready, settings, given }: Service, secrets: Secrets): void {
   secrets.declare(given.secrets);
   // The subject inherits it, and the list may name its variables.
   secrets.learnEnvironment({ ...process.env, ...files });
   secrets.learnVariables(env, {});
   for (const command of given.commands) secrets.learnCommand(command);
   const { request, setup, counters } = settings;
-  for (const each of [request, counters?.request, ...setup.map((step) => step.request), ...given.requests]) {
+  for (const each of [
+    request,
+    ready.path,
+    counters?.request,
+    ...setup.map((step) => step.request),
+    ...given.requests,
+  ]) {
     const { path, headers = {}, body, json }: CallRequest = typeof each === 'string' ? { path: each } : (each ?? {});
     // What a placeholder stands for is learnt when it is kept.
     const unfilled = Object.entries(headers).map(([name, value]) => [name, withoutPlaceholders(String(value))]);
