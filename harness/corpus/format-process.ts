@@ -5,6 +5,7 @@ import { InputError } from '../../basics/input/input-error.ts';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { ProcessHost } from '../process/process-host.ts';
 import { guardedEnvironment } from '../subject/environment.ts';
+import { proxyVariables } from '../subject/proxy-variables.ts';
 import type { Operations } from './format-worker.ts';
 
 const WORKER = fileURLToPath(new URL(`format-worker${extname(import.meta.url)}`, import.meta.url));
@@ -37,10 +38,10 @@ export class FormatProcess {
   readonly #host: ProcessHost;
   #settle: (outcome: Answer | Death) => void = () => {};
 
-  constructor({ module, scratch, nodeArgs, isPrivate }: ProcessSettings) {
+  constructor({ module, scratch, nodeArgs, isPrivate }: ProcessSettings, proxyUrl: string) {
     this.#host = new ProcessHost({
       command: [process.execPath, ...nodeArgs, WORKER, module],
-      env: guardedEnvironment(scratch),
+      env: { ...guardedEnvironment(scratch), ...proxyVariables(proxyUrl) },
       outputs: ['ignore', isPrivate ? 'ignore' : 'pipe', 'ipc'],
       serialization: 'advanced',
       onMessage: (answer: Answer) => this.#settle(answer),

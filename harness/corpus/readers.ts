@@ -3,6 +3,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import { InputError } from '../../basics/input/input-error.ts';
 import { IdlePool } from '../pool/idle-pool.ts';
+import { GuardPolicy } from '../subject/guard-policy.ts';
+import { GuardProxy } from '../subject/proxy.ts';
 import { Death, FormatProcess, type ProcessSettings } from './format-process.ts';
 import type { Digest } from './format-worker.ts';
 
@@ -24,11 +26,13 @@ export class Readers {
   readonly #settings: Omit<ProcessSettings, 'isPrivate'>;
   readonly #deadlineMs: number;
   readonly #pools = new Map<string, IdlePool<FormatProcess>>();
+  readonly #proxy: Promise<GuardProxy>;
   #isClosed = false;
 
   constructor(settings: Omit<ProcessSettings, 'isPrivate'>, deadlineMs: number) {
     this.#settings = settings;
     this.#deadlineMs = deadlineMs;
+    this.#proxy = GuardProxy.start(new GuardPolicy(settings.scratch));
   }
 
   /** A process for the format's encoders, in which no reader runs. */
@@ -52,14 +56,16 @@ export class Readers {
   close(): void {
     this.#isClosed = true;
     for (const pool of this.#pools.values()) void pool.close();
+    void this.#proxy.then((proxy) => proxy.close());
   }
 
   #poolOf(reader: string | undefined, isPrivate: boolean): IdlePool<FormatProcess> {
     const key = JSON.stringify([reader, isPrivate]);
-    const start = (): FormatProcess => {
+    const start = async (): Promise<FormatProcess> => {
+      const { url } = await this.#proxy;
       // Closing looks like a crash to a read under way, which would try again.
       if (this.#isClosed) throw new InputError('the run was interrupted');
-      return new FormatProcess({ ...this.#settings, isPrivate });
+      return new FormatProcess({ ...this.#settings, isPrivate }, url);
     };
     const pool = this.#pools.get(key) ?? new IdlePool(start, (running) => running.kill());
     this.#pools.set(key, pool);

@@ -2,6 +2,7 @@
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import { ProcessHost } from '../process/process-host.ts';
+import { startGuard } from '../subject/guarded-program.ts';
 import { allowNamedIn } from '../subject/machine-servers.ts';
 import { textsOf } from '../subject/named.ts';
 import type { Attempt } from './tally.ts';
@@ -25,10 +26,11 @@ export async function runTestProcess(test: TestProcess, attempt: Attempt): Promi
   const { copy, tally, timeoutMs, signal } = attempt;
   const giveUpAt = realTime.now() + MOST_TIMEOUTS * timeoutMs;
   allowNamedIn(textsOf(test.command));
+  const guard = await startGuard();
   const child = new ProcessHost({
     command: test.command,
     cwd: copy.root,
-    env: { ...attempt.env, ...test.env },
+    env: guard.environmentWith({}, { ...attempt.env, ...test.env }),
     outputs: ['pipe', 'pipe', test.resultsFd === 3 ? 'pipe' : 'ignore'],
     onLine(line, fd) {
       if (fd === test.resultsFd && test.onLine(line) && realTime.now() < giveUpAt) timer.refresh();
@@ -41,7 +43,9 @@ export async function runTestProcess(test: TestProcess, attempt: Attempt): Promi
     kill();
   }, timeoutMs);
   signal.addEventListener('abort', kill);
+  if (signal.aborted) kill();
   const death = await child.exited;
+  guard.close();
   realTime.clear(timer);
   signal.removeEventListener('abort', kill);
   if (child.exitCode === 0) return undefined;

@@ -7,12 +7,11 @@
 // joins it to that Redis if the user has named the address, and otherwise resets it and records the refusal.
 //
 // With no namespace, the parent watches its sockets.
-import { realpathSync } from 'node:fs';
 import { connect, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { socketDecoys } from './environment.ts';
 import { GuardPolicy, isLoopback } from './guard-policy.ts';
-import { MachineServers, type GuardKind } from './machine-servers.ts';
+import { MachineServers, realPathOf, type GuardKind } from './machine-servers.ts';
 import { allowedTexts, allowsAllLoopback, pathsNamedIn } from './named.ts';
 import { allowsNamespace, inNamespace } from './namespace.ts';
 import { tcpSockets, unixListeners } from './socket-tables.ts';
@@ -24,6 +23,16 @@ const DEBUGGER = /(^|[\s=])--inspect(-brk|-wait)?\b/;
 
 /** The guard of the last enclosure that this process made. */
 export let latestGuard: GuardKind | undefined;
+
+/** The ports that were reached from enclosures that have closed. */
+const reachedEarlier = new Set<number>();
+
+/** A note for each server of the user's that their programs have been let through to. */
+export function reachedNotes(): string[] {
+  return [...new Set([...reachedEarlier, ...(MachineServers.around()?.reached ?? [])])].map(
+    (port) => `your own server at localhost:${port} was reached, since a setting or SOAK_ALLOW names it`,
+  );
+}
 
 export class Enclosure {
   readonly folder: string;
@@ -42,7 +51,7 @@ export class Enclosure {
     latestGuard = this.guard = !mustShare && allowsNamespace(paths) ? 'namespace' : 'proxy';
     const listeners = isOpen ? [] : tcpSockets().filter(({ isListening, host }) => isListening && isLoopback(host));
     this.#servers = new MachineServers(folder);
-    this.#servers.save({ guard: this.guard, listeners, paths });
+    this.#servers.save({ guard: this.guard, listeners, paths, outer: MachineServers.around()?.folder });
     this.#servers.name(allowed);
   }
 
@@ -67,6 +76,7 @@ export class Enclosure {
   close(): void {
     for (const close of this.#closers) close();
     this.#closers.clear();
+    for (const port of this.#servers.reached) reachedEarlier.add(port);
   }
 
   #onCaller(caller: Socket): void {
@@ -76,6 +86,7 @@ export class Enclosure {
       new GuardPolicy(this.folder).refuse(host, port);
       return reset(caller);
     }
+    this.#servers.noteReached(port);
     const server = connect({ host, port, noDelay: true });
     const close = (): void => [caller, server].forEach((socket) => socket.destroy());
     this.#closers.add(close);
@@ -86,15 +97,10 @@ export class Enclosure {
 
 /** A client that is given no address may try its database's usual Unix socket. */
 function unnamedSockets(texts: readonly string[]): string[] {
-  const named = pathsNamedIn(texts).flatMap(realPathOf);
+  const { all, hosts } = pathsNamedIn(texts);
+  const [named, folders] = [all.flatMap(realPathOf), hosts.flatMap(realPathOf)];
+  const isNamed = (path: string): boolean =>
+    named.includes(path) || (path.includes('.s.PGSQL.') && folders.includes(dirname(path)));
   const paths = unixListeners().filter((path) => DATABASE_SOCKET.test(path));
-  return paths.flatMap(realPathOf).filter((path) => !named.includes(path) && !named.includes(dirname(path)));
-}
-
-function realPathOf(path: string): string[] {
-  try {
-    return [realpathSync(path)];
-  } catch {
-    return [];
-  }
+  return paths.flatMap(realPathOf).filter((path) => !isNamed(path));
 }

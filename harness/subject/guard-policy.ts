@@ -27,6 +27,11 @@ export function isLoopback(host: string): boolean {
   return version === 0 ? normalHost(host) === 'localhost' : loopback.check(host, version === 4 ? 'ipv4' : 'ipv6');
 }
 
+/** Whether a refused host is a server of this machine's: on loopback, or the path of a Unix socket. */
+export function isOnMachine(host: string): boolean {
+  return host.startsWith('/') || isLoopback(host);
+}
+
 /** An attempt's `host` or `host:port`, as it is recorded. */
 export function targetOf(host: string, port?: unknown): string {
   return port === undefined ? normalHost(host) : `${normalHost(host)}:${Number(port)}`;
@@ -59,7 +64,19 @@ export class GuardPolicy {
   }
 
   allowsLoopback(port: unknown): boolean {
-    return !this.#servers?.isExposed(Number(port));
+    if (this.#servers?.isExposed(Number(port))) return false;
+    // In a namespace, a door does this.
+    if (this.#servers?.survey.guard === 'proxy') this.#servers.noteReached(Number(port));
+    return true;
+  }
+
+  /** If this is the Unix socket of an unnamed database, it records the attempt and returns the error. */
+  refuseSocket(path: string): NodeJS.ErrnoException | undefined {
+    const target = this.#servers?.unnamedSocketAt(path);
+    if (!target) return undefined;
+    this.#record(target);
+    const message = `the network guard refused ${target}, which is a server of this machine's`;
+    return Object.assign(new Error(message), { code: 'ECONNREFUSED', address: path });
   }
 
   aliasOf(host: string): string | undefined {
@@ -70,12 +87,16 @@ export class GuardPolicy {
   /** Records the attempt, and returns the error to give the caller. */
   refuse(host: string, port?: unknown): NodeJS.ErrnoException {
     const target = targetOf(host, port);
-    appendFileSync(this.refusalsFile, `${target.replaceAll('\n', ' ')}\n`);
-    this.onRefusal?.();
+    this.#record(target);
     const [code, why] = isLoopback(host)
       ? ['ECONNREFUSED', "a server of this machine's"]
       : [isIP(host) === 0 ? 'ENOTFOUND' : 'ENETUNREACH', 'not on loopback'];
     return Object.assign(new Error(`the network guard refused ${target}, which is ${why}`), { code, host });
+  }
+
+  #record(target: string): void {
+    appendFileSync(this.refusalsFile, `${target.replaceAll('\n', ' ')}\n`);
+    this.onRefusal?.();
   }
 
   #hosts(): HostMap {

@@ -42,23 +42,27 @@ function guardTcp(policy: GuardPolicy): void {
     return function (...given) {
       const args = nodeSocket.connectArguments(given);
       const options = connectOptions(args);
-      if (options.path) return connect.apply(this, given);
       const redirect = (changes: ConnectOptions): unknown =>
         connect.call(
           this,
           { ...options, ...changes },
           args.find((arg) => typeof arg === 'function'),
         );
+      // Failing as a look-up takes the socket through its usual states.
+      const fail = (error: Error, changes?: ConnectOptions): unknown =>
+        redirect({ ...changes, host: 'refused.invalid', lookup: (_, __, done) => process.nextTick(done, error) });
 
+      if (options.path) {
+        const error = policy.refuseSocket(options.path);
+        return error ? fail(error, { path: undefined, port: 1 }) : connect.apply(this, given);
+      }
       const host = options.host || 'localhost';
       const port = policy.mappedPort(host, options.port);
       if (port !== undefined) return redirect({ host: '127.0.0.1', port });
       // The subject's own resolver could send even "localhost" elsewhere.
       if (isLoopback(host) && policy.allowsLoopback(options.port))
         return options.lookup ? redirect({ lookup: undefined }) : connect.apply(this, given);
-      // Failing as a look-up takes the socket through its usual states.
-      const error = policy.refuse(host, options.port);
-      return redirect({ host: 'refused.invalid', lookup: (_, __, done) => process.nextTick(done, error) });
+      return fail(policy.refuse(host, options.port));
     };
   });
 }

@@ -11,7 +11,7 @@ import { Refusals } from './refusals.ts';
 export interface Guard {
   scratch: string;
   /** The whole environment, with these variables. One of this process's that is to be removed is `undefined`. */
-  environmentWith: (own: Record<string, string>) => NodeJS.ProcessEnv;
+  environmentWith: (own: Record<string, string>, shell?: NodeJS.ProcessEnv) => NodeJS.ProcessEnv;
   refusals: Refusals;
   /** Removes the folder too. */
   close: () => void;
@@ -29,9 +29,9 @@ export async function startGuard(hosts: [host: string, port: number][] = [], ca?
   const removed = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
   return {
     scratch,
-    environmentWith: (own) => ({
+    environmentWith: (own, shell = process.env) => ({
       ...removed,
-      ...guardedEnvironment(scratch, process.env, { ...(ca && bundleVariables(caFile)), ...own }),
+      ...guardedEnvironment(scratch, shell, { ...(ca && bundleVariables(caFile)), ...own }),
       ...proxyVariables(proxy.url),
     }),
     refusals,

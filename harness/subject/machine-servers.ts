@@ -1,6 +1,6 @@
 // The servers that were listening on the machine's loopback before the run began, such as a user's own Redis.
 // A subject may reach only those that the user has named. Every process of the run reads this from one folder.
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { textOf } from '../process/proc.ts';
 import { portsNamedIn } from './named.ts';
@@ -13,11 +13,14 @@ export interface Survey {
   listeners: TcpSocket[];
   /** The Unix sockets of databases that the user has not named. */
   paths: string[];
+  /** The folder of the enclosure around this one, as `soak mutate` has around a scenario's. */
+  outer?: string;
 }
 
 export class MachineServers {
   readonly folder: string;
   #survey: Survey | undefined;
+  readonly #noted = new Set<number>();
 
   constructor(folder: string) {
     this.folder = folder;
@@ -41,13 +44,29 @@ export class MachineServers {
   /** Opens the way to each server whose address these texts give. */
   name(texts: readonly string[]): void {
     for (const port of portsNamedIn(texts)) if (this.isUnnamed(port)) appendFileSync(this.#namedFile, `${port}\n`);
+    const { outer } = this.survey;
+    if (outer) new MachineServers(outer).name(texts);
+  }
+
+  /** A connection to this loopback port has been let through. It counts if the user has named a server there. */
+  noteReached(port: number): void {
+    if (this.#noted.has(port) || !this.#listensAt(port) || !portsIn(this.#namedFile).includes(port)) return;
+    this.#noted.add(port);
+    appendFileSync(join(this.folder, 'reached'), `${port}\n`);
+  }
+
+  get reached(): number[] {
+    return portsIn(join(this.folder, 'reached'));
+  }
+
+  /** The real path of this Unix socket, if it is that of an unnamed database. */
+  unnamedSocketAt(path: string): string | undefined {
+    const { paths } = this.survey;
+    return paths.length > 0 ? realPathOf(path).find((real) => paths.includes(real)) : undefined;
   }
 
   isUnnamed(port: number): boolean {
-    return (
-      this.survey.listeners.some((listener) => listener.port === port) &&
-      !textOf(this.#namedFile).split('\n').includes(String(port))
-    );
+    return this.#listensAt(port) && !portsIn(this.#namedFile).includes(port);
   }
 
   /** Whether a connection to this loopback port would reach an unnamed server. In a namespace none can. */
@@ -58,6 +77,10 @@ export class MachineServers {
     return tcpSockets().some((now) => now.port === port && listeners.some(({ inode }) => inode === now.inode));
   }
 
+  #listensAt(port: number): boolean {
+    return this.survey.listeners.some((listener) => listener.port === port);
+  }
+
   get #namedFile(): string {
     return join(this.folder, 'named');
   }
@@ -66,4 +89,17 @@ export class MachineServers {
 /** What a user gives a subject may name a server of their own, which then stays reachable. */
 export function allowNamedIn(texts: readonly string[]): void {
   MachineServers.around()?.name(texts);
+}
+
+function portsIn(file: string): number[] {
+  return textOf(file).split('\n').filter(Boolean).map(Number);
+}
+
+/** There is none if nothing is there. */
+export function realPathOf(path: string): string[] {
+  try {
+    return [realpathSync(path)];
+  } catch {
+    return [];
+  }
 }

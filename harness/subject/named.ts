@@ -1,21 +1,29 @@
 // Which of the machine's own servers a user has named, in a service file, on a command line or in SOAK_ALLOW.
 const LOOPBACK = String.raw`(?<![\w.])(?:localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\])(?![\w.-])`;
-const WITH_PORT = new RegExp(`(?:${LOOPBACK}|(?<=^|[\\s=("']))"?:(\\d{1,5})\\b`, 'gi');
+/** As in `localhost:6379`, or `:6379` as a word of its own. */
+const WITH_PORT = new RegExp(String.raw`(?:${LOOPBACK}"?|(?<=(?:^|[\s=(])["']?|[:,[]["'])):(\d{1,5})\b`, 'gi');
 /** As in `DB_PORT=5432`, `--port 5432`, `"redisPort": 6379` and `-p 5432`. */
 const PORT_SETTING = /(?:port|(?<!\S)-p)["']?[\s=:]*["']?(\d{1,5})\b/gi;
-/** A word beside a loopback host with no port, as in `redis://localhost` or `PGHOST=localhost`, stands for the usual port. */
-const WITHOUT_PORT = new RegExp(`^.*${LOOPBACK}(?!:).*$`, 'gim');
-const USUAL_PORTS: [RegExp, number][] = [
-  [/postg|pg|psql|db|database/i, 5432],
-  [/mysql|maria|db|database/i, 3306],
-  [/redis|valkey/i, 6379],
-  [/mongo/i, 27_017],
-  [/amqp|rabbit/i, 5672],
-  [/memcache/i, 11_211],
-  [/nats/i, 4222],
-  [/http:/i, 80],
-  [/https:/i, 443],
+/** As in `redis://localhost`. A host alone names no port, since another setting may give it. */
+const URL_WITHOUT_PORT = new RegExp(
+  String.raw`(?<![\w+])(\w+)(?:\+\w+)?://(?:[^\s/@]*@)?${LOOPBACK}(?![:{]|\S{0,500}[?&;]port=)`,
+  'gi',
+);
+const USUAL_PORTS: [scheme: RegExp, port: number][] = [
+  [/^(postgres(ql)?|postgis|pgsql)$/i, 5432],
+  [/^(mysql2?|mariadb)$/i, 3306],
+  [/^(rediss?|valkeys?)$/i, 6379],
+  [/^mongodb$/i, 27_017],
+  [/^amqp$/i, 5672],
+  [/^memcached?$/i, 11_211],
+  [/^nats$/i, 4222],
+  [/^(http|ws)$/i, 80],
+  [/^(https|wss)$/i, 443],
 ];
+const COMMENT = /(?<!\S)(?:#|\/\/).*|^[ \t]*;.*|(?<!\S)\/\*[\s*](?:[^]*?\*\/|[^]*)|<!--(?:[^]*?-->|[^]*)/gm;
+const PATH = /\/[\w.-][\w./-]*/g;
+/** As in `PGHOST=/tmp`, `psql -h /tmp` and `postgres://%2Ftmp`. */
+const PATH_AS_HOST = /(?:host|(?<!\S)-h)["']?[\s=:]*["']?((?:\/|%2f)[\w./%-]+)|(?:\/\/|@)(%2f[\w.%-]+)/gi;
 
 /** The names of variables, loopback addresses and paths of Unix sockets in SOAK_ALLOW. */
 export function allowedWords({ SOAK_ALLOW: list = '' }: NodeJS.ProcessEnv): string[] {
@@ -29,9 +37,11 @@ export function allowsAllLoopback(env: NodeJS.ProcessEnv): boolean {
 
 /** What SOAK_ALLOW names, itself or through a variable. */
 export function allowedTexts(env: NodeJS.ProcessEnv): string[] {
-  return allowedWords(env).map((word) =>
-    /^\d+$/.test(word) ? `localhost:${word}` : env[word] === undefined ? word : `${word}=${env[word]}`,
-  );
+  return allowedWords(env).map((word) => {
+    if (/^\d+$/.test(word)) return `localhost:${word}`;
+    if (word.startsWith('/')) return `host=${word}`;
+    return env[word] === undefined ? word : `${word}=${env[word]}`;
+  });
 }
 
 export function textsOf(command: readonly string[], env: Record<string, unknown> = {}): string[] {
@@ -39,14 +49,28 @@ export function textsOf(command: readonly string[], env: Record<string, unknown>
 }
 
 export function portsNamedIn(texts: readonly string[]): number[] {
-  return texts.flatMap((text) => [
-    ...[...text.matchAll(WITH_PORT), ...text.matchAll(PORT_SETTING)].map(([, port]) => Number(port)),
-    ...(text.match(WITHOUT_PORT) ?? []).flatMap((line) =>
-      USUAL_PORTS.filter(([word]) => word.test(line)).map(([, port]) => port),
-    ),
-  ]);
+  return texts
+    .map(withoutComments)
+    .flatMap((text) => [
+      ...[...text.matchAll(WITH_PORT), ...text.matchAll(PORT_SETTING)].map(([, port]) => Number(port)),
+      ...[...text.matchAll(URL_WITHOUT_PORT)].flatMap(
+        ([, scheme = '']) => USUAL_PORTS.find(([each]) => each.test(scheme))?.[1] ?? [],
+      ),
+    ]);
 }
 
-export function pathsNamedIn(texts: readonly string[]): string[] {
-  return texts.flatMap((text) => text.replaceAll(/%2f/gi, '/').match(/\/[\w.-][\w./-]*/g) ?? []);
+/** `hosts` are the paths that are given as a host, which is how PostgreSQL's clients name a socket's folder. */
+export function pathsNamedIn(texts: readonly string[]): { all: string[]; hosts: string[] } {
+  const plain = texts.map(withoutComments);
+  const decode = (text: string): string => text.replaceAll(/%2f/gi, '/');
+  return {
+    all: plain.flatMap((text) => decode(text).match(PATH) ?? []),
+    hosts: plain.flatMap((text) =>
+      [...text.matchAll(PATH_AS_HOST)].map(([, set, inUrl]) => decode(set ?? inUrl ?? '')),
+    ),
+  };
+}
+
+function withoutComments(text: string): string {
+  return text.replaceAll(COMMENT, '');
 }

@@ -1,5 +1,8 @@
 // How a program in any language is told of our proxy and of an upstream's authority.
+import childProcess, { type SpawnSyncOptions } from 'node:child_process';
+import { syncBuiltinESMExports } from 'node:module';
 import { nodeChild } from '../../basics/node-internals.ts';
+import { replace } from '../../basics/patch.ts';
 
 export const PROXY_VARIABLE = /^(https?|all|grpc|no|no_grpc)_proxy$/i;
 /** Of Node, OpenSSL (so Python, Ruby and PHP) and Go, requests, curl, gRPC, AWS's SDKs, httplib2 and Deno. */
@@ -35,4 +38,21 @@ export function bypassProxy(): void {
     for (const [name, value] of Object.entries(proxyVariables(env.SOAK_PROXY)))
       if (PROXY_VARIABLE.test(name) && env[name] === value) delete env[name];
   nodeChild.addVariables(({ SOAK_PROXY: url }) => (url ? proxyVariables(url) : {}));
+  passOnWhenWaiting(env.SOAK_PROXY);
+}
+
+/** A proxy other than the inherited one is this process's own, and cannot answer a child that it is waiting for. */
+function passOnWhenWaiting(inherited: string | undefined): void {
+  for (const name of ['spawnSync', 'execSync', 'execFileSync'] as const) {
+    const original = childProcess[name] as (...args: unknown[]) => unknown;
+    replace(childProcess, name, (command: unknown, ...rest: unknown[]) => {
+      // The options come after the list of arguments, if there is one.
+      const at = Array.isArray(rest[0]) || (!rest[0] && rest.length > 1) ? 1 : 0;
+      const options = rest[at] as SpawnSyncOptions | undefined;
+      const { SOAK_PROXY: url, ...env } = options?.env ?? process.env;
+      if (url) rest[at] = { ...options, env: { ...(url === inherited && proxyVariables(url)), ...env } };
+      return original(command, ...rest);
+    });
+  }
+  syncBuiltinESMExports();
 }

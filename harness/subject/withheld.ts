@@ -2,7 +2,7 @@
 import { allowedWords } from './named.ts';
 
 const PRODUCTS =
-  'POSTGRES(QL)?|REDIS(CLI|CLOUD|TOGO)?|VALKEY|MYSQL|MARIADB|MONGO(DB)?|MSSQL|MEMCACHED?|CASSANDRA|CLICKHOUSE|ELASTICSEARCH|RABBITMQ|AMQP|KAFKA|NATS';
+  'POSTGRES(QL)?|REDIS(CLI|CLOUD|TOGO)?|VALKEY|MYSQL|MARIADB|MONGO(DB)?|MSSQL|SQLITE3?|MEMCACHED?|CASSANDRA|CLICKHOUSE|ELASTICSEARCH|RABBITMQ|AMQP|KAFKA|NATS';
 const PLACES = 'URL|URI|HOST|HOSTS|HOSTNAME|PORT|ADDR|ADDRESS|SOCKET|SERVER|ENDPOINT|CONNECTION(_STRING)?';
 const NAMES = [
   // PGP_KEY and PGID are not libpq's.
@@ -10,6 +10,7 @@ const NAMES = [
   /^(MYSQL|REDIS|MONGO)/,
   new RegExp(`(^|_)(${PRODUCTS})(_|$)`),
   new RegExp(`(^|_)(DB|DATABASE|DATASOURCE|PG|SQL|BROKER)(_\\w+)?_?(${PLACES})$`),
+  /^(DB|DATABASE)$|(^|_)(DB|DATABASE)_?(PATH|FILE|FILE_?NAME|DIR|LOCATION)$/,
   /(^|_)(DSN|CONNECTION_?STRINGS?)(_|$)/,
 ];
 const SCHEMES =
@@ -21,9 +22,11 @@ const VALUES = [
   /(^|[\s;:])(dbname|hostaddr|initial catalog)\s*=/i,
   /^(?=(.*[\s;])?(host|server|data source)\s*=)(.*[\s;])?(port|user|user id|uid|password|database|sslmode)\s*=/i,
   /@(tcp|unix)\(.*\)\//,
+  // An SQLite file, perhaps with options after it.
+  /^sqlite3?:|\.(db3?|sqlite3?)($|[?;])/i,
 ];
-/** npm puts a project's own scripts and settings into these. */
-const NEVER = /^(SOAK_|npm_(lifecycle|package)_|NODE_OPTIONS$)/;
+/** npm puts a project's own scripts and settings into some of these, and a folder may have any name. */
+const NEVER = /^(SOAK_|npm_(lifecycle|package)_|(NODE_OPTIONS|PATH|PWD|OLDPWD|INIT_CWD)$)/;
 
 /** An address at which no client finds a server. */
 export const NOWHERE = '/withheld-by-soak';

@@ -53,7 +53,7 @@ t.test('the ways to name a loopback server', async (t) => {
     '{ "redisPort": 6381 }': [6381],
     'psql -p 5435': [5435],
     'URL=redis://localhost/0': [6379],
-    'PGHOST=localhost': [5432],
+    'PGHOST=localhost': [],
     'TIMEOUT=6379': [],
     'URL=redis://cache.example.test:6379': [],
     'URL=redis://localhost.example.test': [],

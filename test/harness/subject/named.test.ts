@@ -1,0 +1,54 @@
+import t from 'tap';
+import { allowedTexts, pathsNamedIn, portsNamedIn, textsOf } from '../../../harness/subject/named.ts';
+import { withheldIn } from '../../../harness/subject/withheld.ts';
+
+t.test("a usual port comes only from a URL's scheme", async (t) => {
+  for (const [text, ports] of Object.entries({
+    'node app.js --host 127.0.0.1 --redis {redis.url}': [],
+    'psql -h 127.0.0.1 -p {postgres.port}': [],
+    'uvicorn feedback:app --host 127.0.0.1': [],
+    '{"listen":"127.0.0.1","redis":"{redis.url}","db":"{postgres.url}"}': [],
+    'postgres://localhost/app?port={postgres.port}': [],
+    'app --db {postgres.url} --origin http://localhost': [80],
+    'postgresql+psycopg://me:word@localhost/app': [5432],
+    'jdbc:mysql://127.0.0.1/app': [3306],
+  }))
+    t.same(portsNamedIn([text]), ports, text);
+  t.same(portsNamedIn(textsOf([], { REDIS_HOST: '127.0.0.1', REDIS_PORT: '{redis.port}' })), []);
+  t.same(portsNamedIn(textsOf([], { DB_HOST: 'localhost', DB_PORT: 5433 })), [5433]);
+});
+
+t.test('a comment names nothing, nor does a number in JSON', async (t) => {
+  for (const text of [
+    '# was localhost:6379',
+    'url: x # port: 6379',
+    '// redis://localhost',
+    '; port=6379',
+    '/*\n localhost:6379\n */',
+    '<!-- localhost:6379 -->',
+    '{"timeout":6379}',
+  ])
+    t.same(portsNamedIn([`${text}\nlocalhost:81`]), [81], text);
+  t.same(portsNamedIn(['{"cache":":6380"}']), [6380]);
+});
+
+t.test("a folder names PostgreSQL's socket only where it is given as a host", async (t) => {
+  t.same(pathsNamedIn(['app --uploads /tmp', 'TMPDIR=/tmp', '# host=/tmp']).hosts, []);
+  for (const text of [
+    'PGHOST=/tmp',
+    'psql -h /tmp',
+    'host: "/tmp"',
+    'postgres:///app?host=%2Ftmp',
+    'postgres://me@%2Ftmp/app',
+  ])
+    t.same(pathsNamedIn([text]).hosts, ['/tmp'], text);
+  t.same(pathsNamedIn(allowedTexts({ SOAK_ALLOW: '/tmp' })).hosts, ['/tmp']);
+});
+
+t.test('a variable that names an SQLite file is withheld', async (t) => {
+  const names = ['DB_PATH', 'DB_FILE', 'DATABASE', 'DATABASE_PATH', 'SQLITE_PATH', 'APP_DB_FILE'];
+  t.same(withheldIn(Object.fromEntries(names.map((name) => [name, 'x']))), names.toSorted());
+  for (const STORE of ['file:/h/dev.db', 'file:dev.db?mode=rw', '/h/a.sqlite3', 'a.sqlite', 'sqlite:data'])
+    t.same(withheldIn({ STORE }), ['STORE'], STORE);
+  t.same(withheldIn({ PWD: '/h/app.db', USE_DB: '1', DB_PASSWORD_FILE: '/h/word', TABLE: '/h/a.dbf' }), []);
+});
