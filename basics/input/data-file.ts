@@ -1,7 +1,7 @@
 // Reads a YAML file, or JSON with comments, and can later name the line of any value in it.
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
-import { relative } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { isAlias, isCollection, isMap, isScalar, isSeq, parseDocument, type Document } from 'yaml';
 import { InputError, messageOf, type InputPath } from './input-error.ts';
 import { spelledAs } from './nearest.ts';
@@ -73,7 +73,17 @@ function readText(file: string): string {
   return new TextDecoder().decode(bytes);
 }
 
+const kept = new Map<string, Buffer>();
+
+/** Later reads of the file get these bytes. It is for a pipe, which can be read only once. */
+export function keepBytes(file: string, bytes: Buffer): Buffer {
+  kept.set(resolve(file), bytes);
+  return bytes;
+}
+
 export function readBytes(file: string, largestBytes: number): Buffer {
+  const known = kept.get(resolve(file));
+  if (known) return known;
   try {
     if (statSync(file).size > largestBytes) throw new Error(`it is over the limit of ${largestBytes / 2 ** 20} MiB`);
     return readFileSync(file);

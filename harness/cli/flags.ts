@@ -49,15 +49,22 @@ export const seedFlag: Flag<number> = {
   schema: v.optional(wholeNumber(0), newSeed),
 };
 
-export async function runCommand(command: Command, args: string[], signal: AbortSignal): Promise<number> {
-  const { flags } = command;
+/** It checks nothing. */
+export function parseFlags(
+  { flags }: Command,
+  args: string[],
+): { values: Record<string, unknown>; positionals: string[]; tokens: Token[] } {
   const options = Object.fromEntries(
     Object.entries(flags).map(([name, { takes, repeats = false }]) => [
       name,
       { type: takes ? ('string' as const) : ('boolean' as const), multiple: repeats },
     ]),
   );
-  const { values, positionals, tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  return parseArgs({ args, options, strict: false, tokens: true });
+}
+
+export async function runCommand(command: Command, args: string[], signal: AbortSignal): Promise<number> {
+  const { values, positionals, tokens } = parseFlags(command, args);
   if (values.help ?? values.h) {
     process.stdout.write(helpOf(command));
     return 0;

@@ -62,20 +62,18 @@ const typed = process.argv.slice(2);
 const words = typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
 const [first = '', ...rest] = words;
 const named = COMMANDS.get(first);
+const load = named ?? (() => import('./run.ts'));
 
 async function runHere(): Promise<number> {
   if (first === '--version') return printVersion();
-  const [{ runCommand }, { default: command }] = await Promise.all([
-    import('./flags.ts'),
-    named ? named() : import('./run.ts'),
-  ]);
+  const [{ runCommand }, { default: command }] = await Promise.all([import('./flags.ts'), load()]);
   const code = await runCommand(command, named ? rest : words, interruption.signal);
   return command.endsBySignal ? code : (interruptedCode ?? code);
 }
 
 const enclosed = await import('./enclosed.ts');
 try {
-  const code = await enclosed.enclose(first, rest, interruption.signal, () => interrupt(2));
+  const code = await enclosed.enclose(first, rest, interruption.signal, () => interrupt(2), load);
   process.exitCode = code === undefined ? await runHere() : (interruptedCode ?? code);
 } catch (error) {
   const { secrets, warn } = await import('./secrets.ts');
