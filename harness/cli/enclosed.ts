@@ -1,10 +1,11 @@
 // A command that starts the user's programs itself starts again inside an enclosure (subject/enclosure.ts).
 // The first process stays outside, to keep the doors and to pass on signals and the exit code.
-import { spawn } from 'node:child_process';
+import { spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
+import { existsSync, fstatSync, readFileSync, statSync, writeFileSync, type Stats } from 'node:fs';
 import { connect, createServer, type AddressInfo, type Server } from 'node:net';
 import { constants } from 'node:os';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { InputError } from '../../basics/input/input-error.ts';
 import { makeScratch } from '../process/leftovers.ts';
@@ -13,9 +14,12 @@ import { openDoors } from '../subject/doors.ts';
 import { Enclosure } from '../subject/enclosure.ts';
 import { MachineServers } from '../subject/machine-servers.ts';
 import { splice } from '../subject/splice.ts';
+import type { Command } from './flags.ts';
 
 /** `soak run` and `soak list` enclose each worker instead. */
 const ENCLOSED_COMMANDS = ['sweep', 'race', 'mutate', 'corpus'];
+/** In the enclosure's folder: the bytes of a service file that came through a pipe. */
+const PIPED_FILE = 'piped-service';
 const SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM'] as const;
 
 type ToOutside = { type: 'door' } | { type: 'listen'; port: number };
@@ -32,21 +36,49 @@ export async function enclose(
   args: string[],
   signal: AbortSignal,
   stop: () => void,
+  load: () => Promise<{ default: Command }>,
 ): Promise<number | undefined> {
-  if (isInside) return settleIn(stop).then(() => undefined);
+  if (isInside) return settleIn(serviceFileIn(args), stop).then(() => undefined);
   if (!ENCLOSED_COMMANDS.includes(name)) return undefined;
-  const options = { service: { type: 'string' }, url: { type: 'string' } } as const;
-  const { values, tokens } = parseArgs({ args, options, strict: false, tokens: true });
-  if (values.help ?? values.h ?? values.url) return undefined;
-  const file = typeof values.service === 'string' ? values.service : '';
-  // A pipe can be read only once.
-  const text = isFile(file) ? textOf(file) : '';
-  const hasCommand = tokens.some(({ kind }) => kind === 'option-terminator');
-  // A service that is already running is outside, and must reach our upstreams from there.
-  if (!hasCommand && (await hasUrl(file, text))) return undefined;
+  const file = serviceFileIn(args);
+  const piped = await readIfPiped(file);
+  const text = piped?.toString() ?? (statOf(file)?.isFile() ? textOf(file) : '');
+  const isRunning = await hasUrl(file, text);
+  // Only the command can tell a flag from a value. It is slow to load, so it is asked only if it may run here.
+  if (isRunning || args.some((word) => /^(-h$|--help|--url)/.test(word))) {
+    const { values, positionals } = (await import('./flags.ts')).parseFlags((await load()).default, args);
+    // A service that is already running is outside, and must reach our upstreams from there.
+    if (values.help ?? values.h ?? (positionals.length === 0 && (isRunning || values.url))) return undefined;
+  }
   if (signal.aborted) return 2;
   const folder = scratchIfAny();
-  return folder ? runEnclosed(new Enclosure(folder, process.env, [args.join(' '), text])) : undefined;
+  if (!folder) return undefined;
+  if (piped) writeFileSync(join(folder, PIPED_FILE), piped, { mode: 0o600 });
+  const given = [args.join(' '), text];
+  return runEnclosed(new Enclosure(folder, process.env, given), stdioFor(given.join('\n')));
+}
+
+function serviceFileIn(args: string[]): string {
+  // A value such as "- a-b" would be read as short flags, and "--" among them.
+  const words = args.map((word) => word.replace(/^-(?!-)/, './-'));
+  const { service } = parseArgs({ args: words, options: { service: { type: 'string' } }, strict: false }).values;
+  return typeof service === 'string' ? service : '';
+}
+
+/** A pipe can be read only once, so its bytes are kept for the command. So are a descriptor's, as on macOS they must be. */
+async function readIfPiped(file: string): Promise<Buffer | undefined> {
+  const stats = statOf(file);
+  if (!stats?.isFIFO() && !(stats?.isFile() && /^\/dev\/(fd\/|stdin$)/.test(file))) return undefined;
+  const { keepBytes, readBytes, LARGEST_FILE_BYTES } = await import('../../basics/input/data-file.ts');
+  return keepBytes(file, readBytes(file, LARGEST_FILE_BYTES));
+}
+
+/** Besides the usual three and our channel, the descriptors that the text names, as a shell's `<(…)` does. */
+function stdioFor(text: string): StdioOptions {
+  const paths = [...text.matchAll(/\/(?:dev|proc\/self)\/fd\/(\d{1,4})\b/g)];
+  const named = paths.map(([, fd]) => Number(fd)).filter((fd) => statOf(fd));
+  const length = Math.max(2, ...named) + 1;
+  return [...Array.from({ length }, (_, fd) => (fd <= 2 || named.includes(fd) ? fd : 'ignore')), 'ipc'];
 }
 
 /** With no temporary folder the command can start nothing, and it says so in its result. */
@@ -59,11 +91,11 @@ function scratchIfAny(): string | undefined {
   }
 }
 
-function isFile(path: string): boolean {
+function statOf(file: string | number): Stats | undefined {
   try {
-    return statSync(path).isFile();
+    return typeof file === 'number' ? fstatSync(file) : statSync(file);
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -75,7 +107,7 @@ async function hasUrl(file: string, text: string): Promise<boolean> {
   return Object.keys(Object(data?.value) as object).some((key) => key.toLowerCase() === 'url');
 }
 
-async function runEnclosed(enclosure: Enclosure): Promise<number> {
+async function runEnclosed(enclosure: Enclosure, stdio: StdioOptions): Promise<number> {
   const [program = '', ...args] = enclosure.commandFor(
     [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
     true,
@@ -83,7 +115,7 @@ async function runEnclosed(enclosure: Enclosure): Promise<number> {
   // It stays in this process group, so that it has the terminal, and Ctrl-Z stops both.
   const inside = spawn(program, args, {
     env: enclosure.environmentWith({ ...process.env, SOAK_INSIDE: '1' }),
-    stdio: ['inherit', 'inherit', 'inherit', 'ipc'],
+    stdio,
   });
   const send = (message: ToInside, server?: Server): void => void inside.send(message, server, () => server?.close());
   for (const signal of SIGNALS) process.on(signal, () => inside.kill(signal));
@@ -115,7 +147,7 @@ function tell(message: ToOutside, door?: Server): Promise<void> {
   return new Promise((resolve) => process.send?.(message, door, {}, () => resolve()));
 }
 
-async function settleIn(stop: () => void): Promise<void> {
+async function settleIn(serviceFile: string, stop: () => void): Promise<void> {
   // The first process was killed, so this one goes the same way, and its cleaner ends the rest.
   const follow = (): void => void process.kill(process.pid, 'SIGKILL');
   if (!process.connected) follow();
@@ -126,6 +158,8 @@ async function settleIn(stop: () => void): Promise<void> {
   });
   await openDoors((door) => tell({ type: 'door' }, door));
   process.channel?.unref();
+  const piped = join(MachineServers.around()?.folder ?? '', PIPED_FILE);
+  if (existsSync(piped)) (await import('../../basics/input/data-file.ts')).keepBytes(serviceFile, readFileSync(piped));
 }
 
 /** Has a server of ours listen at `port` of the machine's own loopback, or at a free one for 0. It gives that port. */

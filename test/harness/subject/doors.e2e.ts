@@ -1,0 +1,111 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { project, scenarioFile } from '../../support/cli.ts';
+import { FAR, soakOn, standIn, WITH_NAMESPACE, WITHOUT_NAMESPACE, type Machine } from '../../support/own-network.ts';
+
+/** As it starts, it calls the URL in FIRST, the Unix socket in SOCKET, and with curl the URL in CURL. It serves only if it made no call. */
+const APP = `
+import { execFileSync, execSync, spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { createServer, get } from 'node:http';
+const { FIRST, SOCKET, CURL, UPSTREAM, PORT } = process.env;
+const got = [];
+const call = (where) => new Promise((done) => get(where, ({ statusCode }) => done(statusCode)).on('error', ({ code }) => done(code)));
+if (FIRST) got.push(await call(FIRST));
+if (SOCKET) got.push(await call({ socketPath: SOCKET }));
+const words = ['-sf', '-o', '/dev/null', '-w', '%{http_code}', CURL];
+if (CURL) got.push(...[execSync('curl ' + words.join(' ')), execFileSync('curl', words), spawnSync('curl', words, { env: { ...process.env } }).stdout].map(Number));
+writeFileSync(new URL('got.json', import.meta.url), JSON.stringify(got));
+if (got.length > 0) process.exit(1);
+createServer(async (_, response) => response.end(await fetch(UPSTREAM).then((answer) => answer.text(), () => ''))).listen(PORT, '127.0.0.1');`;
+const gotIn = (folder: string) => JSON.parse(readFileSync(join(folder, 'got.json'), 'utf8'));
+const LIST = ['sweep', '--list'];
+const COMMAND = ['--', process.execPath, 'app.mjs'];
+const MUTATIONS = [{ name: 'two', file: 'one.mjs', anchor: '1', replacement: '2' }];
+
+t.test("a flag's value does not turn the guard off, and a named server is said to be reached", async (t) => {
+  const folder = project(t, { 'app.mjs': APP });
+  const { url, port, calls } = await standIn(t, { host: '127.0.0.1' });
+  const args = ['sweep', '--body', '- item: shoes', '--ignore', '--help'];
+  const closed = await soakOn(WITH_NAMESPACE, folder, [...args, ...COMMAND], { FIRST: url });
+  t.same([closed.record.guard?.kind, calls], ['namespace', []]);
+  t.notMatch(closed.stderr, 'was reached');
+  for (const machine of [WITH_NAMESPACE, WITHOUT_NAMESPACE]) {
+    const { stderr } = await soakOn(machine, folder, [...args, ...COMMAND], { FIRST: url, SOAK_ALLOW: port });
+    t.match(stderr, `your own server at localhost:${port} was reached`, machine.name);
+  }
+});
+
+t.test("Node is kept from a database's socket, unless its folder is given as a host", async (t) => {
+  const folder = project(t, { 'app.mjs': APP });
+  await standIn(t, { path: join(folder, '.s.PGSQL.5432') });
+  for (const [machine, flag, got] of [
+    [WITH_NAMESPACE, '--uploads', 'ECONNREFUSED'],
+    [WITHOUT_NAMESPACE, '--uploads', 'ECONNREFUSED'],
+    [WITHOUT_NAMESPACE, '--host', 200],
+  ] as const) {
+    await soakOn(machine, folder, [...LIST, ...COMMAND, flag, folder], { SOCKET: '.s.PGSQL.5432' });
+    t.same(gotIn(folder), [got], `${flag}, ${machine.name}`);
+  }
+});
+
+t.test('hosts works for a child that Node waits for', async (t) => {
+  const folder = project(t, { 'app.mjs': APP, 'service.yaml': 'upstream: { hosts: [model.invalid] }' });
+  const args = [...LIST, '--service', 'service.yaml', ...COMMAND];
+  await soakOn(WITHOUT_NAMESPACE, folder, args, { CURL: 'http://model.invalid/' });
+  t.same(gotIn(folder), [200, 200, 200]);
+});
+
+t.test('a service file and a body may come through pipes', async (t) => {
+  const folder = project(t, { 'app.mjs': APP });
+  const piping = (script: string): Machine => ({
+    ...WITH_NAMESPACE,
+    launcher: [...WITH_NAMESPACE.launcher, 'bash', '-c', `exec "$@" ${script}`, 'bash'],
+  });
+  const pipes = piping('--service /dev/fd/11 --body-file /dev/fd/3 11< <(echo "$SERVICE") 3< <(echo {})');
+  const SERVICE = `command: ${JSON.stringify([process.execPath, join(folder, 'app.mjs')])}`;
+  t.match(await soakOn(pipes, folder, LIST, { SERVICE }), { code: 0, stdout: /^upstream\/close/m });
+
+  const { url, calls } = await standIn(t, { host: '127.0.0.1' });
+  const running = { SERVICE: `url: ${url}\nupstream: { port: 9000 }` };
+  const { record } = await soakOn(piping('--service /dev/stdin < <(echo "$SERVICE")'), folder, ['sweep'], running);
+  t.equal(record.guard, undefined);
+  t.ok(calls.length > 0);
+});
+
+t.test("with no namespace, mutate's tests and corpus's readers are kept from other hosts", async (t) => {
+  const far = await standIn(t, { host: FAR });
+  const shellProxy = await standIn(t, { host: '127.0.0.1' });
+  const calling = `import { spawnSync } from 'node:child_process';
+    await fetch('${far.url}/node').catch(() => {}); spawnSync('curl', ['-m', '5', '${far.url}/curl']);`;
+  const folder = project(t, {
+    'one.mjs': 'export default 1;\n',
+    'one.test.mjs': `import test from 'node:test'; import assert from 'node:assert'; import one from './one.mjs';
+      ${calling} test('one', () => assert.equal(one, 1));`,
+    'spec.json': JSON.stringify({ tests: ['one.test.mjs'], mutations: MUTATIONS }),
+    'format.mjs': `${calling} const events = [{ seq: 1 }];
+      export default { logs: { one: events }, encodings: { plain: { encode: () => ['1'] } }, readers: { only: () => events } };`,
+    'catalog.json': JSON.stringify({ format: 'format.mjs', cases: [{ id: 'A', shape: 'healthy', expect: 'whole' }] }),
+  });
+  for (const args of [
+    ['mutate', 'spec.json'],
+    ['corpus', 'catalog.json'],
+  ]) {
+    const { code, stderr } = await soakOn(WITHOUT_NAMESPACE, folder, args, { http_proxy: shellProxy.url });
+    t.same([code, far.calls.splice(0), shellProxy.calls.splice(0)], [0, [], []], stderr);
+  }
+});
+
+t.test('under mutate, a scenario can name a loopback server', async (t) => {
+  const { url } = await standIn(t, { host: '127.0.0.1' });
+  const body = `const { default: one } = await run.import('./one.mjs', { env: { OWN: '${url}' } });
+    run.equal([one, await (await fetch('${url}')).text()], [1, 'real']);`;
+  const folder = project(t, {
+    'one.mjs': 'export default 1;\n',
+    'a.soak.mjs': scenarioFile('A', body),
+    'spec.json': JSON.stringify({ scenarios: ['a.soak.mjs'], mutations: MUTATIONS }),
+  });
+  const { code, stderr } = await soakOn(WITH_NAMESPACE, folder, ['mutate', 'spec.json']);
+  t.equal(code, 0, stderr);
+});
