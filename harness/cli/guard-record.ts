@@ -1,6 +1,6 @@
 // What a result says of the network guard, and the notes that go with that.
 import type { RunRecord } from '../result/result.ts';
-import { latestGuard } from '../subject/enclosure.ts';
+import { latestGuard, reachedNotes } from '../subject/enclosure.ts';
 import { MachineServers } from '../subject/machine-servers.ts';
 import { explainRefusal, refusedInRun } from '../subject/refusals.ts';
 import { withheldIn, withheldNote } from '../subject/withheld.ts';
@@ -16,7 +16,7 @@ export function recordGuard(record: RunRecord): void {
   const [withheld, refused] = [withheldIn(process.env), [...refusedInRun].map((target) => secrets.hide(target))];
   record.guard = { kind, withheld, refused, stopped: stoppedBecause };
   const notes = [...(withheld.length > 0 ? [withheldNote(withheld)] : []), ...refused.map(explainRefusal)];
-  for (const note of notes.filter((each) => !told.has(each))) {
+  for (const note of [...notes, ...reachedNotes()].filter((each) => !told.has(each))) {
     told.add(note);
     warn(`note: ${note}`);
   }
