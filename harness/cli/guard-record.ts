@@ -2,7 +2,8 @@
 import type { RunRecord } from '../result/result.ts';
 import { latestGuard } from '../subject/enclosure.ts';
 import { MachineServers } from '../subject/machine-servers.ts';
-import { explainRefusal, refusedInRun } from '../subject/refusals.ts';
+import { explainRefusal, explainUnexpected, IN_COMMAND } from '../subject/refusal-words.ts';
+import { runRefusals } from '../subject/refusals.ts';
 import { withheldIn, withheldNote } from '../subject/withheld.ts';
 import { isInside, stoppedBecause } from './enclosed.ts';
 import { secrets, warn } from './secrets.ts';
@@ -13,11 +14,25 @@ const told = new Set<string>();
 export function recordGuard(record: RunRecord): void {
   const kind = isInside ? MachineServers.around()?.survey.guard : latestGuard;
   if (!kind) return;
-  const [withheld, refused] = [withheldIn(process.env), [...refusedInRun].map((target) => secrets.hide(target))];
-  record.guard = { kind, withheld, refused, stopped: stoppedBecause };
-  const notes = [...(withheld.length > 0 ? [withheldNote(withheld)] : []), ...refused.map(explainRefusal)];
+  const withheld = withheldIn(process.env);
+  const { refused, unexpected } = runRefusals.soFar();
+  const [first] = unexpected;
+  record.guard = {
+    kind,
+    withheld,
+    refused: refused.map((target) => secrets.hide(target)),
+    unexpected: first && secrets.hide(`a call could not be tried: ${explainUnexpected(first, IN_COMMAND)}`),
+    stopped: stoppedBecause,
+  };
+  const notes = [...(withheld.length > 0 ? [withheldNote(withheld)] : []), ...refused.map(noteOn)];
   for (const note of notes.filter((each) => !told.has(each))) {
     told.add(note);
     warn(`note: ${note}`);
   }
+}
+
+function noteOn(target: string): string {
+  return secrets.hide(
+    runRefusals.isAllowed(target) ? `the network guard refused ${target}, as expected` : explainRefusal(target),
+  );
 }

@@ -30,6 +30,7 @@ export const serviceFlags = {
     schema: maybe(SCHEMAS.command),
   },
   ignore: repeated('NAME', 'a table, column, key or field that is not compared'),
+  'allow-refusal': repeated('HOST', 'a host or glob that the subject may call in vain, such as its telemetry'),
   upstream: {
     takes: 'PROTOCOL',
     help: `what the subject's upstream speaks: ${HTTP_PROTOCOL_NAMES.join(', ')}`,
@@ -66,6 +67,10 @@ export function withServiceFlags(given: Description, values: ServiceValues, comm
     ...upstreamsWith({ ...given, store }, values),
     store,
     ignore: [...(given.ignore ?? []), ...listIn(values.ignore)],
+    'allow-refusal': [
+      ...(given['allow-refusal'] ?? []),
+      ...listIn(values['allow-refusal']).map((host) => validate(SCHEMAS.hostGlob, host, '--allow-refusal')),
+    ],
     ready: {
       ...given.ready,
       ...((log ?? path) && { log, path: log ? undefined : path }),

@@ -32,8 +32,18 @@ export function hasRun({ durationMs }: Result): boolean {
   return durationMs > 0;
 }
 
-export function verdictOf({ results, complete }: RunRecord): Verdict {
-  return worstOf([...results, { verdict: !complete ? 'error' : results.length > 0 ? 'pass' : 'vacuous' }]);
+export function verdictOf(record: RunRecord): Verdict {
+  const { results, complete } = record;
+  const whole: Verdict = !complete ? 'error' : results.length > 0 ? 'pass' : 'vacuous';
+  return worstOf([...results, ...guardFindings(record), { verdict: whole }]);
+}
+
+/** What the network guard holds against a run as a whole, whatever its results say. */
+export function guardFindings(record: RunRecord): Finding[] {
+  return (record.runs ?? [record]).flatMap(({ guard: { stopped, unexpected } = {} }): Finding[] => [
+    ...(stopped ? [{ verdict: 'error', message: stopped } as const] : []),
+    ...(unexpected ? [{ verdict: 'vacuous', message: unexpected } as const] : []),
+  ]);
 }
 
 /** Gates cover only what they name, so a failure or an unfinished run beside them is NO-GO too. */

@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ledger } from '../../assertions/ledger.ts';
-import { FindingError, vacuous } from '../../assertions/verdict.ts';
+import { FindingError } from '../../assertions/verdict.ts';
 import { callSite } from '../../basics/call-site.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import type { Secrets } from '../../logs/secrets.ts';
@@ -19,7 +19,7 @@ import { Sightings, type Background } from '../stores/self-made.ts';
 import type { Saved } from '../stores/servers/backend.ts';
 import type { StoreServers } from '../stores/store-servers.ts';
 import { accepts } from '../subject/child.ts';
-import { RefusalStreak, type Refusals } from '../subject/refusals.ts';
+import { runRefusals } from '../subject/refusals.ts';
 import { guardFor } from '../sweep/command/guard.ts';
 import { launch } from '../sweep/service/launch.ts';
 import type { Values } from '../sweep/service/placeholders.ts';
@@ -41,9 +41,6 @@ export interface BenchSetting {
   signal: AbortSignal;
 }
 
-/** One for each race, which is known by its servers: a bench may play only one run. */
-const streaks = new WeakMap<StoreServers, RefusalStreak>();
-
 export class Bench {
   readonly services: Services;
   readonly subjects: ChildSubject[] = [];
@@ -59,7 +56,6 @@ export class Bench {
   runs = 0;
   readonly #setting: BenchSetting;
   readonly #scope: Scope;
-  #refusals: Refusals | undefined;
 
   private constructor(setting: BenchSetting, services: Services) {
     this.#setting = setting;
@@ -80,7 +76,9 @@ export class Bench {
     signal.addEventListener('abort', stop);
     bench.#scope.defer(() => signal.removeEventListener('abort', stop));
     if (signal.aborted) stop();
-    await bench.#setUp().catch((error: unknown) => bench.close().then(() => Promise.reject(error)));
+    await runRefusals
+      .duringStart(settings.service.allowedRefusals, () => bench.#setUp())
+      .catch((error: unknown) => bench.close().then(() => Promise.reject(error)));
     return bench;
   }
 
@@ -105,14 +103,6 @@ export class Bench {
       await waiter.until('the subject to accept connections, or its process to end', () =>
         accepts(Number(new URL(url).port)),
       );
-  }
-
-  /** To be called after each run. A call that is refused in every one is a step that no order has tried. */
-  requireNoRefusedCall(): void {
-    const streak = streaks.get(this.#setting.storeServers) ?? new RefusalStreak();
-    streaks.set(this.#setting.storeServers, streak);
-    const flaw = this.#refusals && streak.add(this.#refusals.take());
-    if (flaw) throw vacuous(flaw);
   }
 
   /** Why a jump of the clock leaves something behind, if it does. */
@@ -141,7 +131,6 @@ export class Bench {
     for (const store of this.stores) store.isBackground = (meaning) => this.sightings.add(meaning);
     await this.#startUpstreams();
     const { scratch, environmentWith, refusals, close } = await guardFor(this.upstreams);
-    this.#refusals = refusals;
     this.#scope.defer(close);
     // One after another, since each may make the tables.
     for (let number = 1; number <= settings.instances; number++) {
@@ -158,8 +147,7 @@ export class Bench {
       });
       await this.unlessHalted(launching.then(() => this.#awaitStart()));
     }
-    // What was refused as they started is no request's doing.
-    refusals.take();
+    refusals.markStarted();
     this.saved = await this.unlessHalted(Promise.all(this.stores.map(({ backend }) => backend.save())));
   }
 

@@ -1,34 +1,33 @@
 // The scenario's side of the network guard: what it has mapped, what it expects to be refused, and what was.
 import * as v from 'valibot';
 import type { Ledger } from '../../assertions/ledger.ts';
-import { contains, pattern, validate } from '../../basics/input/validate.ts';
+import { pattern, validate } from '../../basics/input/validate.ts';
 import { plural } from '../../basics/text.ts';
 import { FileTail } from '../../logs/file-tail.ts';
 import type { Timeline } from '../../logs/timeline.ts';
-import { isLoopback, normalHost, type GuardPolicy } from './guard-policy.ts';
+import type { GuardPolicy } from './guard-policy.ts';
 import { MachineServers } from './machine-servers.ts';
-import { explainRefusal, hostIn, UNROUTED } from './refusals.ts';
+import { distinct, explainUnexpected, IN_SCENARIO, isAllowed, UNROUTED } from './refusal-words.ts';
 import { unroutedCount } from './socket-tables.ts';
 
 const REMEMBERED = 100;
 export const hostName = v.pipe(v.string(), v.regex(/^[\w.:-]+$/, 'expected a host such as api.example.com, not a URL'));
+export const hostGlob = v.pipe(v.string(), v.regex(/^[\w.:*-]+$/, 'expected a host such as *.example.com, not a URL'));
 
 export class Network {
   readonly #policy: GuardPolicy;
   readonly #ledger: Ledger;
+  readonly #timeline: Timeline;
   readonly #tail: FileTail;
   readonly #refused = new Map<string, number>();
   readonly #allowed: (string | RegExp)[] = [];
+  #looksForUnrouted = MachineServers.around()?.survey.guard === 'namespace';
 
   constructor(policy: GuardPolicy, ledger: Ledger, timeline: Timeline) {
     this.#policy = policy;
     this.#ledger = ledger;
-    this.#tail = new FileTail(policy.refusalsFile, 'start', (target) => {
-      timeline.record({ kind: 'refusal', target });
-      const times = this.#refused.get(target) ?? 0;
-      if (times > 0 || this.#refused.size < REMEMBERED || !this.#isAllowed(target))
-        this.#refused.set(target, times + 1);
-    });
+    this.#timeline = timeline;
+    this.#tail = new FileTail(policy.refusalsFile, 'start', (target) => this.#add(target));
     policy.onRefusal = () => this.#tail.drain();
   }
 
@@ -39,41 +38,33 @@ export class Network {
   }
 
   allowRefusal(host: unknown): void {
-    this.#allowed.push(validate(v.union([hostName, pattern]), host, 'run.allowRefusal'));
+    this.#allowed.push(validate(v.union([hostGlob, pattern]), host, 'run.allowRefusal'));
   }
 
   judge(): void {
     this.#tail.drain();
-    for (const target of this.#refused.keys()) {
-      if (this.#isAllowed(target)) continue;
-      this.#refused.delete(target);
-      const host = hostIn(target);
-      const advice = isLoopback(host)
-        ? `${explainRefusal(target)}, or expect it with run.allowRefusal('${target}')`
-        : `the network guard refused ${target}; ` +
-          `answer it with run.mapHost('${host}', upstream), or expect it with run.allowRefusal('${host}')`;
-      this.#ledger.enterUnlessKnown({
-        verdict: 'fail',
-        source: 'network',
-        message: advice,
-      });
+    if (this.#looksForUnrouted && unroutedCount() > 0) {
+      this.#looksForUnrouted = false;
+      this.#add(UNROUTED);
     }
+    const unexpected = [...this.#refused.keys()].filter((target) => !isAllowed(target, this.#allowed));
+    for (const target of unexpected) this.#refused.delete(target);
+    for (const message of distinct(unexpected).map((target) => explainUnexpected(target, IN_SCENARIO)))
+      this.#ledger.enterUnlessKnown({ verdict: 'fail', source: 'network', message });
   }
 
   close(): void {
     this.#tail.close();
-    // A program that only asks for its machine's address is counted too, so this is no failure.
-    if (MachineServers.around()?.survey.guard === 'namespace' && unroutedCount() > 0)
-      this.#ledger.note(explainRefusal(UNROUTED));
-    for (const [target, times] of this.#refused) {
-      if (this.#isAllowed(target)) this.#ledger.note(`the network guard refused ${target}, ${plural(times, 'time')}`);
+    for (const target of distinct(this.#refused.keys()).filter((each) => isAllowed(each, this.#allowed))) {
+      const times = target === UNROUTED ? '' : `, ${plural(this.#refused.get(target) ?? 0, 'time')}`;
+      this.#ledger.note(`the network guard refused ${target}${times}`);
     }
   }
 
-  #isAllowed(target: string): boolean {
-    const forms = [target, hostIn(target)];
-    return this.#allowed.some((allowed) =>
-      typeof allowed === 'string' ? forms.includes(normalHost(allowed)) : forms.some((form) => contains(form, allowed)),
-    );
+  #add(target: string): void {
+    this.#timeline.record({ kind: 'refusal', target });
+    const times = this.#refused.get(target) ?? 0;
+    if (times > 0 || this.#refused.size < REMEMBERED || !isAllowed(target, this.#allowed))
+      this.#refused.set(target, times + 1);
   }
 }

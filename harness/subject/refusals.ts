@@ -1,88 +1,108 @@
-// What the network guard has refused to a command's subjects, and how the user can settle that.
+// What the network guard has refused to a command's subjects. A subject that swallows the refusal of its billing call
+// would pass with its billing never tried, so each refusal after start-up is unexpected, unless the user allows it.
 import { join } from 'node:path';
 import { FileTail } from '../../logs/file-tail.ts';
-import { isLoopback } from './guard-policy.ts';
 import { MachineServers } from './machine-servers.ts';
+import { distinct, isAllowed, UNROUTED } from './refusal-words.ts';
 import { unroutedCount } from './socket-tables.ts';
 
-/** A namespace counts such attempts, but does not say where they were bound. */
-export const UNROUTED = 'a call off loopback that did not use HTTP_PROXY or HTTPS_PROXY';
 const REMEMBERED = 100;
 
-/** All that this process has seen refused, for its result. */
-export const refusedInRun = new Set<string>();
-
-/** Those of one subject, and those of its enclosure, which cannot tell its subjects apart. */
+/** Those of one program, and those of its enclosure, which cannot tell its programs apart. */
 export class Refusals {
-  readonly #tails: FileTail[];
-  readonly #inNamespace: boolean;
+  readonly #own: FileTail;
+  readonly #shared: FileTail | undefined;
   readonly #all = new Set<string>();
-  #latest = new Set<string>();
-  #unrouted = 0;
+  #unrouted: number | undefined;
+  #hasStarted = false;
 
-  constructor(ownFile?: string) {
+  constructor(ownFile: string) {
     const servers = MachineServers.around();
-    const files = [ownFile ?? [], servers ? join(servers.folder, 'refusals') : []].flat();
-    this.#tails = [...new Set(files)].map((file) => new FileTail(file, 'end', (target) => this.#add(target)));
-    this.#inNamespace = servers?.survey.guard === 'namespace';
-    if (this.#inNamespace) this.#unrouted = unroutedCount();
+    this.#own = new FileTail(ownFile, 'end', (target) => this.#add(target, this.#hasStarted));
+    this.#shared = servers && new FileTail(join(servers.folder, 'refusals'), 'end', (target) => this.#add(target));
+    if (servers?.survey.guard === 'namespace') this.#unrouted = unroutedCount();
+    runRefusals.open.add(this);
   }
 
   get all(): string[] {
-    this.#read();
-    return [...this.#all];
+    this.read();
+    return distinct(this.#all);
   }
 
-  /** Those since it was last asked. */
-  take(): Set<string> {
-    this.#read();
-    const latest = this.#latest;
-    this.#latest = new Set();
-    return latest;
+  markStarted(): void {
+    this.read();
+    this.#hasStarted = true;
   }
 
-  close(): void {
-    this.#read();
-    for (const tail of this.#tails) tail.close();
-  }
-
-  #read(): void {
-    for (const tail of this.#tails) tail.drain();
-    const count = this.#inNamespace ? unroutedCount() : 0;
+  read(): void {
+    this.#own.drain();
+    this.#shared?.drain();
+    if (this.#unrouted === undefined) return;
+    const count = unroutedCount();
     if (count > this.#unrouted) this.#add(UNROUTED);
     this.#unrouted = count;
   }
 
-  #add(target: string): void {
-    for (const set of [this.#all, this.#latest, refusedInRun]) if (set.size < REMEMBERED) set.add(target);
+  close(): void {
+    this.read();
+    this.#own.close();
+    this.#shared?.close();
+    runRefusals.open.delete(this);
+  }
+
+  #add(target: string, isAfterStart = false): void {
+    remember(this.#all, target);
+    runRefusals.add(target, isAfterStart);
   }
 }
 
-export function hostIn(target: string): string {
-  return target.replace(/:\d+$/, '');
-}
+class RunRefusals {
+  readonly open = new Set<Refusals>();
+  readonly #all = new Set<string>();
+  readonly #unexpected = new Set<string>();
+  /** What the first subject was refused as it started, alone. Each later one will be too. */
+  #ofStart: Set<string> | undefined;
+  #starting = 0;
+  #allowed: readonly string[] = [];
 
-/** "the network guard refused …", with the line that would settle it. */
-export function explainRefusal(target: string): string {
-  const host = hostIn(target);
-  const advice =
-    target === UNROUTED
-      ? "point that client's address at an upstream or a store"
-      : isLoopback(host)
-        ? `that is a server of this machine's; point the subject at a store or an upstream, or put SOAK_ALLOW=${target.replace(/^::1?:/, '[::1]:')} before the command`
-        : `to answer it with a fake, give an upstream "hosts: [${host}]" in a service file`;
-  return `the network guard refused ${target}; ${advice}`;
-}
-
-/** Tells the calls that requests cause from those that a subject makes by itself, such as its telemetry. */
-export class RefusalStreak {
-  static readonly ROUNDS = 4;
-  #rounds = new Map<string, number>();
-
-  /** Takes what was refused during one more request. Gives the reason why nothing can be judged, if there is one. */
-  add(refused: ReadonlySet<string>): string | undefined {
-    this.#rounds = new Map([...refused].map((target) => [target, (this.#rounds.get(target) ?? 0) + 1]));
-    const [target] = [...this.#rounds].find(([, rounds]) => rounds >= RefusalStreak.ROUNDS) ?? [];
-    return target && `each request makes a call that cannot be tried, since ${explainRefusal(target)}`;
+  /** `start` starts a subject, with its stores. */
+  async duringStart<T>(allowed: readonly string[], start: () => Promise<T>): Promise<T> {
+    this.#allowed = allowed;
+    this.#read();
+    this.#starting++;
+    try {
+      return await start();
+    } finally {
+      this.#read();
+      this.#starting--;
+      this.#ofStart ??= new Set(this.#all);
+    }
   }
+
+  /** `isAfterStart` is set where the subject is known, and has started. */
+  add(target: string, isAfterStart: boolean): void {
+    remember(this.#all, target);
+    if (!this.#ofStart || this.isAllowed(target)) return;
+    if (isAfterStart || this.#starting === 0 || !this.#ofStart.has(target)) remember(this.#unexpected, target);
+  }
+
+  isAllowed(target: string): boolean {
+    return isAllowed(target, this.#allowed);
+  }
+
+  soFar(): { refused: string[]; unexpected: string[] } {
+    this.#read();
+    return { refused: distinct(this.#all), unexpected: distinct(this.#unexpected) };
+  }
+
+  #read(): void {
+    for (const refusals of this.open) refusals.read();
+  }
+}
+
+/** All that this process has seen refused, for its result. */
+export const runRefusals = new RunRefusals();
+
+function remember(targets: Set<string>, target: string): void {
+  if (targets.size < REMEMBERED) targets.add(target);
 }

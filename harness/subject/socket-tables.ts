@@ -6,6 +6,7 @@ import { textOf } from '../process/proc.ts';
 
 const TCP_ROW = /^ *\d+: (\w+):(\w+) (\w+):(\w+) (\w+) \S+ \S+ \S+ +\d+ +\d+ (\d+)/gm;
 const LISTENING = '0A';
+const NAME_SERVER = /^ *\d+: \w+:0035 /m;
 const UNIX_LISTENER = /^\S+ \S+ \S+ 00010000 \S+ \S+ +\d+ (\/.*)$/gm;
 
 export interface TcpSocket {
@@ -35,11 +36,21 @@ export function unixListeners(): string[] {
   return [...textOf('/proc/net/unix').matchAll(UNIX_LISTENER)].map(([, path = '']) => path);
 }
 
-/** How many connections and datagrams have found no route. */
+/** How many connections and datagrams have found no route, or may have been look-ups that found no name server. */
 export function unroutedCount(): number {
-  const [names = [], values = []] = (textOf('/proc/net/snmp').match(/^Ip:.*/gm) ?? []).map((line) => line.split(' '));
+  const counts = textOf('/proc/net/snmp');
+  const countOf = (protocol: string, name: string): number => {
+    const [names = [], values = []] = counts
+      .split('\n')
+      .filter((line) => line.startsWith(protocol))
+      .map((line) => line.split(' '));
+    return Number(values[names.indexOf(name)] ?? 0);
+  };
   const [, ofVersion6 = 0] = /^Ip6OutNoRoutes\s+(\d+)/m.exec(textOf('/proc/net/snmp6')) ?? [];
-  return Number(values[names.indexOf('OutNoRoutes')] ?? 0) + Number(ofVersion6);
+  const unheard = countOf('Udp:', 'NoPorts');
+  // An ordinary user cannot listen on port 53 where /proc/sys is read-only.
+  const lookUps = unheard > 0 && !NAME_SERVER.test(textOf('/proc/net/udp') + textOf('/proc/net/udp6')) ? unheard : 0;
+  return countOf('Ip:', 'OutNoRoutes') + Number(ofVersion6) + lookUps;
 }
 
 /** The kernel prints an address as 32-bit words, in the machine's byte order. */

@@ -1,13 +1,13 @@
 // The subjects of `soak sweep`: they run side by side, each with upstreams of its own, and play one case after another.
 import { availableParallelism } from 'node:os';
-import { vacuous, type Finding } from '../../../assertions/verdict.ts';
+import type { Finding } from '../../../assertions/verdict.ts';
 import { realTime } from '../../../basics/time/real-time.ts';
 import { abandoned, Waiter } from '../../../basics/time/waiter.ts';
 import { Room } from '../../pool/room.ts';
 import { SharedPool } from '../../pool/shared-pool.ts';
 import { StoreServers } from '../../stores/store-servers.ts';
 import { START_MS } from '../../subject/child.ts';
-import { RefusalStreak } from '../../subject/refusals.ts';
+import { runRefusals } from '../../subject/refusals.ts';
 import { learn, warm, type Baseline } from '../learning/baseline.ts';
 import type { CaseHeading } from '../cases/case.ts';
 import { startSubject, type CommandSetting, type CommandSubject } from './command-subject.ts';
@@ -23,8 +23,8 @@ const LONGEST_POLL_MS = 30_000;
 /** A subject that starts sooner is replaced after every finding, which is the surer way. */
 const SLOW_START_MS = 1000;
 const MANY_JOBS = 16;
-/** A call may follow the reply to the request that caused it. */
-const AFTER_REPLY_MS = 50;
+/** What a subject calls just as its port opens is still part of its start. */
+const AFTER_READY_MS = 150;
 
 interface Subject extends CommandSubject {
   /** The plays in which it had a finding, and after which it was kept. */
@@ -65,7 +65,7 @@ export class CommandTestbeds implements Testbeds {
     this.#crowding = Math.ceil(this.#room.mostAtWork / availableParallelism());
     this.#pool = new SharedPool(
       {
-        start: (unwanted) => this.#start(unwanted),
+        start: (unwanted) => runRefusals.duringStart(setting.service.allowedRefusals, () => this.#start(unwanted)),
         end: (subject) => subject.end(),
         expected: () => this.unstartedCases,
       },
@@ -174,27 +174,12 @@ export class CommandTestbeds implements Testbeds {
     const subject = await this.#pool.take();
     const { testbed } = subject;
     const baseline = await learn(testbed, this.#setting.service.settings, this.#mountMs);
-    await this.#requireNoRefusedCall(subject, baseline);
     this.#hasLearnt = true;
     this.#room.weigh();
     const polls = subject.troubles.filter(({ detail = '' }) => baseline.patterns.background.has(detail));
     this.notes.push(...new Set(polls.map(({ message }) => `with no request in flight, ${message}`)));
     this.#pool.giveBack(subject);
     return baseline;
-  }
-
-  /** A subject that swallows the refusal of its billing call would pass, with its billing never tried. */
-  async #requireNoRefusedCall({ testbed, refusals }: Subject, baseline: Baseline): Promise<void> {
-    const streak = new RefusalStreak();
-    if (!refusals?.take().size) return;
-    for (let round = 0; round < RefusalStreak.ROUNDS; round++) {
-      await warm(testbed, this.#setting.service.settings, baseline, this.#mountMs);
-      await realTime.sleep(AFTER_REPLY_MS);
-      const refused = refusals.take();
-      const flaw = streak.add(refused);
-      if (flaw) throw vacuous(flaw);
-      if (refused.size === 0) return;
-    }
   }
 
   async #takeWarm(baseline: Baseline, isFresh: boolean, signal?: AbortSignal): Promise<Subject> {
@@ -229,6 +214,8 @@ export class CommandTestbeds implements Testbeds {
     const age = (): number => realTime.now() - subject.startedAt;
     if (!this.#hasLearnt) {
       this.#startMs.first = age();
+      if (subject.refusals) await realTime.sleep(AFTER_READY_MS);
+      subject.refusals?.markStarted();
       return subject;
     }
     try {
@@ -237,6 +224,7 @@ export class CommandTestbeds implements Testbeds {
       await subject.end();
       throw error;
     }
+    subject.refusals?.markStarted();
     this.#startMs.later = Math.min(this.#startMs.later ?? Infinity, age());
     return Object.assign(subject, { isWarm: true });
   }

@@ -14,7 +14,7 @@ import {
 } from '../../../basics/input/validate.ts';
 import { HTTP_PROTOCOL_NAMES, PRESET_NAMES } from '../../../upstreams/protocols.ts';
 import { STORE_KINDS } from '../../stores/servers/backend.ts';
-import { hostName } from '../../subject/network.ts';
+import { hostGlob, hostName } from '../../subject/network.ts';
 import { POLICIES } from '../policies/list.ts';
 
 const MOST_ITEMS = 1000;
@@ -96,6 +96,7 @@ export const SCHEMAS = {
   policy: oneOf('policy', POLICIES),
   grace: v.pipe(durationMs, v.minValue(100, 'must be at least 100 ms')),
   path,
+  hostGlob,
   command,
   store: oneOf('store', STORE_KINDS),
   instances: wholeNumber(1, 5),
@@ -227,6 +228,7 @@ export const serviceEntries = {
   'at-most-once': maybe(described(listOf(v.string()), 'Each grows by at most one for each request.')),
   require: maybe(described(listOf(SCHEMAS.policy), 'Policies to judge.')),
   allow: maybe(described(listOf(v.string()), 'Invariants not to judge.')),
+  'allow-refusal': maybe(described(listOf(hostGlob), 'Hosts or globs that the service may call in vain.')),
   known: maybe(
     described(
       listOf(fields({ case: v.string(), breaks: v.string(), why: v.pipe(text, v.regex(/\S/, 'is empty')) })),

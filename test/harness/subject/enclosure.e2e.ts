@@ -130,7 +130,7 @@ t.test('a refused call that each request makes is no pass, and hosts settles it'
   for (const args of [SWEEP, [...race, '--', 'python3', 'app.py']]) {
     const { code, stdout, stderr } = await soakOn(WITH_NAMESPACE, folder, args, shell);
     t.equal(code, 2);
-    t.match(stdout + stderr, /each request makes a call.*billing.invalid:443.*hosts: \[billing.invalid\]/);
+    t.match(stdout + stderr, /a call could not be tried.*billing.invalid:443.*hosts: \[billing.invalid\]/);
   }
   const { stdout } = await soakOn(WITH_NAMESPACE, folder, ['sweep', '--service', 'service.yaml', '--list'], shell);
   t.match(stdout, /^upstream\/billing\/close/m);

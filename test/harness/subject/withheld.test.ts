@@ -1,7 +1,6 @@
 import t from 'tap';
 import { joinGuards } from '../../../harness/report/guard-words.ts';
 import { allowedTexts, portsNamedIn } from '../../../harness/subject/named.ts';
-import { RefusalStreak } from '../../../harness/subject/refusals.ts';
 import { withheldIn } from '../../../harness/subject/withheld.ts';
 
 t.test('a variable is withheld by its name', async (t) => {
@@ -60,15 +59,6 @@ t.test('the ways to name a loopback server', async (t) => {
     'URL=redis://127.0.0.1:{redis.port}': [],
   }))
     t.same(portsNamedIn([text]), ports, text);
-});
-
-t.test('only a refusal that comes with every request is put down to the requests', async (t) => {
-  const verdicts = (rounds: string[]) => {
-    const streak = new RefusalStreak();
-    return rounds.map((round) => streak.add(new Set(round.split(' ')))).at(-1);
-  };
-  t.match(verdicts(['a:1', 'a:1 b:1', 'a:1', 'a:1']), /refused a:1.*hosts: \[a\]/);
-  t.equal(verdicts(['a:1', 'b:1', 'a:1', 'a:1', 'a:1']), undefined);
 });
 
 t.test('merged shards have the weakest of their guards', async (t) => {
