@@ -9,7 +9,7 @@ import { parseArgs } from 'node:util';
 import { InputError } from '../../basics/input/input-error.ts';
 import { makeScratch } from '../process/leftovers.ts';
 import { textOf } from '../process/proc.ts';
-import { openDoors } from '../subject/doors.ts';
+import { openDoors, type Door } from '../subject/doors.ts';
 import { Enclosure } from '../subject/enclosure.ts';
 import { MachineServers } from '../subject/machine-servers.ts';
 import { splice } from '../subject/splice.ts';
@@ -88,7 +88,7 @@ async function runEnclosed(enclosure: Enclosure): Promise<number> {
   const send = (message: ToInside, server?: Server): void => void inside.send(message, server, () => server?.close());
   for (const signal of SIGNALS) process.on(signal, () => inside.kill(signal));
   inside.on('message', (message: ToOutside, door) => {
-    if (message.type === 'door') return enclosure.keepDoor(door as Server | undefined);
+    if (message.type === 'door') return enclosure.keepDoor(door as Door | undefined);
     const server = createServer().listen(message.port, '127.0.0.1');
     server.on('listening', () => send({ type: 'listening' }, server));
     server.on('error', ({ code }: NodeJS.ErrnoException) => send({ type: 'listening', error: code }));
@@ -111,7 +111,7 @@ function signalIfAlive(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-function tell(message: ToOutside, door?: Server): Promise<void> {
+function tell(message: ToOutside, door?: Door): Promise<void> {
   return new Promise((resolve) => process.send?.(message, door, {}, () => resolve()));
 }
 

@@ -1,10 +1,14 @@
 // The first thing that a process does in its namespace. enclosure.ts says what a door is.
+import type { Socket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
+import { bindNameServers } from './look-ups.ts';
 import { MachineServers } from './machine-servers.ts';
 
+export type Door = Server | Socket;
+
 /** `handOver` sends the listener to the parent, and resolves once it has gone. */
-export async function openDoors(handOver: (door?: Server) => Promise<void>): Promise<void> {
+export async function openDoors(handOver: (door?: Door) => Promise<void>): Promise<void> {
   const survey = MachineServers.around()?.survey;
   if (survey?.guard !== 'namespace') return;
   for (const { host, port } of survey.listeners) {
@@ -15,6 +19,7 @@ export async function openDoors(handOver: (door?: Server) => Promise<void>): Pro
     if (await once(door, 'listening').catch(() => false)) await handOver(door);
     door.close();
   }
+  for (const door of await bindNameServers()) await handOver(door).then(() => door.close());
   // Node holds messages back until the parent has taken the last listener. One that follows shows that it has.
   await handOver();
 }

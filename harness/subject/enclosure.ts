@@ -7,11 +7,14 @@
 // joins it to that Redis if the user has named the address, and otherwise resets it and records the refusal.
 //
 // With no namespace, the parent watches its sockets.
+import { Socket as UdpSocket } from 'node:dgram';
 import { realpathSync } from 'node:fs';
-import { connect, type Server, type Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { dirname } from 'node:path';
+import type { Door } from './doors.ts';
 import { socketDecoys } from './environment.ts';
 import { GuardPolicy, isLoopback } from './guard-policy.ts';
+import { refuseLookUps } from './look-ups.ts';
 import { MachineServers, type GuardKind } from './machine-servers.ts';
 import { allowedTexts, allowsAllLoopback, pathsNamedIn } from './named.ts';
 import { allowsNamespace, inNamespace } from './namespace.ts';
@@ -58,10 +61,12 @@ export class Enclosure {
     if (this.guard === 'proxy') this.#closers.add(watchSockets({ pid, servers: this.#servers, onForeign }));
   }
 
-  keepDoor(door: Server | undefined): void {
+  keepDoor(door: Door | undefined): void {
     if (!door) return;
     this.#closers.add(() => door.close());
-    door.on('error', () => {}).on('connection', (socket) => this.#onCaller(socket));
+    door.on('error', () => {});
+    if (door instanceof UdpSocket) refuseLookUps(door, new GuardPolicy(this.folder));
+    else door.on('connection', (socket) => this.#onCaller(socket));
   }
 
   close(): void {

@@ -4,12 +4,16 @@ import { spawnSync } from 'node:child_process';
 
 const PROBE_MS = 10_000;
 // glibc resolves no name under AI_ADDRCONFIG unless there is an address besides 127.0.0.1 and ::1.
+// look-ups.ts answers at the addresses of the name servers.
 // Its arguments are the Unix sockets to hide, "--", and the command.
 const SET_UP = `
 (
   PATH=$PATH:/usr/sbin:/sbin
   ip link set lo up || exit
   printf 'address add 127.0.0.2/8 dev lo\\naddress add fd00::2/128 dev lo nodad\\n' | ip -force -batch - 2> /dev/null
+  while read -r key address rest || [ -n "$key" ]; do
+    [ "$key" != nameserver ] || ip address add "$address" dev lo
+  done 2> /dev/null < /etc/resolv.conf
   { echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start; } 2> /dev/null
   while [ "$1" != -- ]; do [ ! -S "$1" ] || mount -n --bind /dev/null "$1" || exit; shift; done
 ) || exit

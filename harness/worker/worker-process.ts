@@ -1,11 +1,11 @@
 // A worker in a process group of its own: starts it, watches it at its one job, and ends the whole group afterwards.
 import { closeSync, openSync, readSync, fstatSync } from 'node:fs';
-import type { Server } from 'node:net';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { makeScratch, removeScratch } from '../process/leftovers.ts';
 import { ProcessHost } from '../process/process-host.ts';
+import type { Door } from '../subject/doors.ts';
 import { Enclosure } from '../subject/enclosure.ts';
 import { guardedEnvironment } from '../subject/environment.ts';
 import { MessageReader } from './message-file.ts';
@@ -70,7 +70,7 @@ export class WorkerProcess {
       outputs: [this.#output, this.#output, 'ipc'],
       ifKilled: 'end-later',
       onMessage: (message: FromWorker, door) => {
-        if (message.type === 'door') return enclosure.keepDoor(door as Server | undefined);
+        if (message.type === 'door') return enclosure.keepDoor(door as Door | undefined);
         this.#posted.drain();
         // The worker's detached children lead groups of their own, and it may die before it can end them.
         if (message.type === 'child') this.#host[message.isRunning ? 'adoptGroup' : 'releaseGroup'](message.pid);

@@ -2,7 +2,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { subscribe } from 'node:diagnostics_channel';
 import { syncBuiltinESMExports } from 'node:module';
-import type { Server } from 'node:net';
 import { join } from 'node:path';
 import { Ledger } from '../../assertions/ledger.ts';
 import { findingOf, FindingError } from '../../assertions/verdict.ts';
@@ -15,7 +14,7 @@ import { NO_EVIDENCE } from '../result/result.ts';
 import type { Host } from '../run/host.ts';
 import { loaderFor } from '../run/loader.ts';
 import { settingsOf } from '../run/scenario.ts';
-import { openDoors } from '../subject/doors.ts';
+import { openDoors, type Door } from '../subject/doors.ts';
 import { agent, guardPolicy, sendToCommand } from '../subject/preload.ts';
 import { messageWriter } from './message-file.ts';
 import { OUTPUT_FILE, type FromWorker, type Job, type Listed, type RunJob, type ToWorker } from './messages.ts';
@@ -31,7 +30,7 @@ const exit = process.exit.bind(process);
 const nextTick = process.nextTick.bind(process);
 
 let unsent = 0;
-function send(message: FromWorker, door?: Server): Promise<void> {
+function send(message: FromWorker, door?: Door): Promise<void> {
   unsent++;
   return new Promise((resolve) =>
     sendToCommand?.(message, door, {}, () => {
