@@ -64,6 +64,7 @@ export default defineCommand({
         settings.gauges,
         settings.atMostOnce,
         description.files,
+        service.allowedRefusals,
       ];
       const policies = POLICIES.filter((name) => (name === 'atomic' ? service.stores : upstreams).length > 0).map(
         (name) => {

@@ -14,7 +14,7 @@ import { ProgressLine } from '../report/progress.ts';
 import { loadReporter, REPORTER_NAMES } from '../report/reporters.ts';
 import { EXIT_CODES, verdictOf, type Result, type RunRecord } from '../result/result.ts';
 import { shardSchema } from '../result/shard.ts';
-import { publish } from './enclosed.ts';
+import { publish, stoppedBecause } from './enclosed.ts';
 import { flagsToReplay, seedFlag, type TypedFlag, type Values } from './flags.ts';
 import { recordGuard } from './guard-record.ts';
 import { newRecord, outNamedIn, recordRefusal } from './refusal.ts';
@@ -182,6 +182,8 @@ async function runInto(out: OutFolder, startedAt: Date, invocation: Invocation, 
   }).finally(() => progress.close());
   record.complete = !signal.aborted;
   process.stdout.write(finish());
+  // The guard may yet stop the run while its subjects are being ended.
+  signal.addEventListener('abort', () => stoppedBecause && save());
   return EXIT_CODES[record.verdict];
 }
 

@@ -6,7 +6,7 @@ import { readDataFile } from '../../basics/input/data-file.ts';
 import { InputError } from '../../basics/input/input-error.ts';
 import { fields, oneOf, validate, wholeNumber } from '../../basics/input/validate.ts';
 import { plural } from '../../basics/text.ts';
-import { isFinished, runsOf, verdictOf, type ReleaseGate, type RunRecord } from '../result/result.ts';
+import { guardFindings, isFinished, runsOf, verdictOf, type ReleaseGate, type RunRecord } from '../result/result.ts';
 
 const filled = v.pipe(v.string('expected text'), v.trim(), v.nonEmpty('is empty'));
 const needSchema = v.pipe(
@@ -90,6 +90,10 @@ function evidenceFor({ id, clock, cycles, command, file }: Need, all: RunRecord[
   if (bad)
     return answer(false, `${bad.id === id ? '' : `${bad.id} is `}${isFinished(bad) ? bad.verdict : 'not finished'}`);
   if (named.length === 0) return answer(false, 'no result');
+  const [ofGuard] = runs
+    .filter(({ results }) => results.some((each) => id === undefined || isNamed(id, each.id)))
+    .flatMap(guardFindings);
+  if (ofGuard) return answer(false, ofGuard.message);
   if (id === undefined && runs.some((run) => verdictOf(run) !== 'pass')) return answer(false, 'the run is incomplete');
   const fitting = new Set(
     named.filter((each) => (!clock || each.clock === clock) && each.cycles >= (cycles ?? 0)).map((each) => each.id),

@@ -1,5 +1,5 @@
 // JUnit XML: a suite for each run, and one for the gates.
-import { isGo, runsOf, type Result, type RunRecord } from '../result/result.ts';
+import { guardFindings, isGo, runsOf, type Result, type RunRecord } from '../result/result.ts';
 import { corpusCell } from './corpus-table.ts';
 import { markup, textLines, type Markup } from './markup.ts';
 import { mutationRow, mutationSummary } from './mutation-table.ts';
@@ -35,6 +35,8 @@ function suiteOfRun(run: RunRecord): Suite {
   const message = run.error ?? 'the run is incomplete';
   // Without this, a run that stopped between two results would read as green.
   const whole: Case[] = run.complete ? [] : [{ name: 'the run', problem: { tag: 'error', type: 'error', message } }];
+  for (const { verdict: type, message: reason } of guardFindings(run))
+    whole.push({ name: 'the network guard', problem: { tag: 'error', type, message: reason } });
   return { name: `soak ${run.command}`, cases: [...run.results.map(caseOf), ...whole], run };
 }
 

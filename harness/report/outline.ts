@@ -2,7 +2,7 @@
 import type { Finding } from '../../assertions/verdict.ts';
 import { formatAmount } from '../../basics/text.ts';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
-import { isFinished, isGo, type Result, type RunRecord } from '../result/result.ts';
+import { guardFindings, isFinished, isGo, type Result, type RunRecord } from '../result/result.ts';
 import { guardOf } from './guard-words.ts';
 import { corpusCell, corpusTable } from './corpus-table.ts';
 import { MUTATION_COLUMNS, mutationRow, mutationSummary } from './mutation-table.ts';
@@ -18,8 +18,9 @@ export interface Table {
   remarks?: string[];
 }
 
-export function headlineOf({ complete, results }: RunRecord): string {
-  return [...(complete ? [] : ['incomplete']), ...tallyOf(results.map(stateOf))].join(', ') || 'nothing to run';
+export function headlineOf(record: RunRecord): string {
+  const states = [...record.results.map(stateOf), ...guardFindings(record).map(({ verdict }) => verdict)];
+  return [...(record.complete ? [] : ['incomplete']), ...tallyOf(states)].join(', ') || 'nothing to run';
 }
 
 export function stateOf(result: Result): string {

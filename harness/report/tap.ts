@@ -1,7 +1,7 @@
 // TAP version 14.
 import { stringify } from 'yaml';
 import { visible } from '../../basics/text.ts';
-import { isGo, type Result, type RunRecord } from '../result/result.ts';
+import { guardFindings, isGo, type Result, type RunRecord } from '../result/result.ts';
 import { inPlanOrder } from './in-plan-order.ts';
 import { mutationSummary } from './mutation-table.ts';
 import { decisionOf } from './outline.ts';
@@ -18,7 +18,8 @@ export function tapReporter(): Reporter {
         ...(command === 'mutate' ? mutationSummary(record) : []),
         `${record.gates ? decisionOf(record) : verdict}, seed ${seed}`,
       ];
-      return `${gatePoints(record)}${remarks.map((remark) => `# ${visible(remark)}\n`).join('')}${complete ? '' : 'Bail out! interrupted\n'}`;
+      const reason = guardFindings(record)[0]?.message ?? (complete ? undefined : 'interrupted');
+      return `${gatePoints(record)}${remarks.map((remark) => `# ${visible(remark)}\n`).join('')}${reason ? `Bail out! ${visible(reason)}\n` : ''}`;
     },
   };
 }

@@ -164,7 +164,6 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     if ([...run.replies.values(), ...run.afterwards].some((reply) => reply.ended !== 'complete'))
       await bench.awaitDeaths();
     run.outcome = await read(items);
-    bench.requireNoRefusedCall();
   };
 
   // Until it has been entered, a slip in the harness or a typed case would pass for the subject's failure.

@@ -4,7 +4,7 @@ import type { Waiter } from '../../basics/time/waiter.ts';
 import { ProcessHost } from '../process/process-host.ts';
 import { allowNamedIn } from '../subject/machine-servers.ts';
 import { textsOf } from '../subject/named.ts';
-import { explainRefusal } from '../subject/refusals.ts';
+import { explainRefusal } from '../subject/refusal-words.ts';
 import type { StoreKind } from './servers/backend.ts';
 import { runProgram } from './servers/programs.ts';
 
@@ -40,7 +40,7 @@ export async function runSchema({ kind, schema }: StorePlan, stores: StoreAddres
     await runProgram(`the schema's command for ${kind}`, program, waiter, SCHEMA_MS);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    throw new InputError([error.message, ...guard.refusals.all.map(explainRefusal)].join('\n'));
+    throw new InputError([error.message, ...guard.refusals.all.map((target) => explainRefusal(target))].join('\n'));
   } finally {
     guard.close();
   }

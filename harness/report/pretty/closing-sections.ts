@@ -1,7 +1,7 @@
 // What is printed of a whole record. Each section gives its lines.
 import { visible } from '../../../basics/text.ts';
 import { formatDuration } from '../../../basics/time/milliseconds.ts';
-import { EXIT_CODES, hasRun, isGo, type Result, type RunRecord } from '../../result/result.ts';
+import { EXIT_CODES, guardFindings, hasRun, isGo, type Result, type RunRecord } from '../../result/result.ts';
 import { corpusCell, corpusTable } from '../corpus-table.ts';
 import { mutationSummary } from '../mutation-table.ts';
 import { decisionOf, factsOf, findingLines } from '../outline.ts';
@@ -52,11 +52,21 @@ export function corpusGrid({ results }: RunRecord): string[] {
   });
 }
 
-export function summary({ results, verdict, complete, durationMs, seed }: RunRecord, remarks: string[] = []): string[] {
-  const inOrder = Object.keys(COLOURS).flatMap((name) => results.filter((result) => result.verdict === name));
+export function summary(record: RunRecord, remarks: string[] = []): string[] {
+  const { results, verdict, complete, durationMs, seed } = record;
+  const ofGuard = guardFindings(record);
+  const inOrder = Object.keys(COLOURS).flatMap((name) =>
+    [...results, ...ofGuard].filter((each) => each.verdict === name),
+  );
   const counts = tallyOf(inOrder.map((result) => result.verdict));
   const outcome = [...(complete ? [] : ['interrupted, so incomplete']), ...counts].join(', ') || 'nothing to run';
-  return ['', ...remarks, `${paint(COLOURS[verdict], outcome)} in ${formatDuration(durationMs)}, seed ${seed}`];
+  const reasons = ofGuard.map((each) => `${paint(COLOURS[each.verdict], each.verdict)}: ${visible(each.message)}`);
+  return [
+    '',
+    ...remarks,
+    ...reasons,
+    `${paint(COLOURS[verdict], outcome)} in ${formatDuration(durationMs)}, seed ${seed}`,
+  ];
 }
 
 export function mutantSummary(record: RunRecord): string[] {

@@ -28,7 +28,11 @@ export interface ScenarioSetup extends ScenarioSweep {
     script: unknown,
     place: Partial<UpstreamPlace>,
   ): Promise<{ face: Upstream; scripted: ScriptedUpstream }>;
-  run: { mapHost(host: string, upstream: Upstream): void; trust(upstream: Upstream): void };
+  run: {
+    mapHost(host: string, upstream: Upstream): void;
+    allowRefusal(host: string): void;
+    trust(upstream: Upstream): void;
+  };
 }
 
 type Running = Pick<
@@ -38,6 +42,7 @@ type Running = Pick<
 
 export async function startInScenario(setup: ScenarioSetup): Promise<Running> {
   const { service, start, services, cycles } = setup;
+  for (const host of service.allowedRefusals) setup.run.allowRefusal(host);
   const faces = new Map<string, Upstream>();
   const upstreams = await SweepUpstreams.start(service.upstreams, async (script, { name, folder, hosts }) => {
     const { face, scripted } = await setup.startUpstream(script, { folder, takesTls: hosts.length > 0 });

@@ -35,6 +35,8 @@ export interface Service {
   stores: StorePlan[];
   settings: SweepSettings;
   isFull: boolean;
+  /** Hosts and globs whose refusal by the network guard is expected. */
+  allowedRefusals: string[];
   /** What the user has listed as secret, and all else that they gave and that may hold one. */
   given: { secrets: Declared[]; requests: CallRequest[]; commands: string[][] };
 }
@@ -106,6 +108,7 @@ export async function resolveService(description: Description, folder: string): 
     stores: planStores(description, folder),
     settings,
     isFull: description.full ?? false,
+    allowedRefusals: description['allow-refusal'] ?? [],
     given: {
       secrets: description.secrets ?? [],
       requests: raced,
