@@ -1,7 +1,7 @@
 // What a refusal is called, how a user expects one, and the line that settles it.
 import picomatch from 'picomatch';
 import { contains } from '../../basics/input/validate.ts';
-import { isLoopback, normalHost } from './guard-policy.ts';
+import { isLoopback, isOnMachine, normalHost } from './guard-policy.ts';
 import { LOOK_UP, namesBehind } from './look-ups.ts';
 
 /** A namespace counts such attempts, but does not say where they were bound. */
@@ -41,7 +41,7 @@ export function explainRefusal(target: string, { map }: Remedies = IN_COMMAND): 
   const advice =
     target === UNROUTED || target.startsWith(LOOK_UP)
       ? 'that client ignores the proxy, so point its address at an upstream or a store'
-      : isLoopback(host)
+      : isOnMachine(host)
         ? `that is a server of this machine's; point the subject at a store or an upstream, or put SOAK_ALLOW=${target.replace(/^::1?:/, '[::1]:')} before the command`
         : `to answer it with a fake, ${map(host)}`;
   return `the network guard refused ${target}; ${advice}`;
@@ -50,6 +50,8 @@ export function explainRefusal(target: string, { map }: Remedies = IN_COMMAND): 
 /** For a refusal that decides a verdict, which expecting it settles too. */
 export function explainUnexpected(target: string, remedies: Remedies): string {
   const [host = ''] = hostsIn(target);
+  // What is expected is given as a host, so it cannot be a Unix socket.
+  if (host.startsWith('/')) return explainRefusal(target, remedies);
   return `${explainRefusal(target, remedies)}, or expect it with ${remedies.allow(isLoopback(host) ? target : host)}`;
 }
 

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { allowedTexts, pathsNamedIn, portsNamedIn, textsOf } from '../../../harness/subject/named.ts';
+import { explainUnexpected, IN_COMMAND } from '../../../harness/subject/refusal-words.ts';
 import { withheldIn } from '../../../harness/subject/withheld.ts';
 
 t.test("a usual port comes only from a URL's scheme", async (t) => {
@@ -43,6 +44,10 @@ t.test("a folder names PostgreSQL's socket only where it is given as a host", as
   ])
     t.same(pathsNamedIn([text]).hosts, ['/tmp'], text);
   t.same(pathsNamedIn(allowedTexts({ SOAK_ALLOW: '/tmp' })).hosts, ['/tmp']);
+});
+
+t.test('the refusal of a Unix socket says how to name it', async (t) => {
+  t.match(explainUnexpected('/tmp/.s.PGSQL.5432', IN_COMMAND), /SOAK_ALLOW=\/tmp\/.s.PGSQL.5432 before the command$/);
 });
 
 t.test('a variable that names an SQLite file is withheld', async (t) => {
