@@ -59,6 +59,14 @@ export class Agent {
     return dueAt === Infinity ? undefined : Math.ceil(dueAt - this.#timers.now());
   }
 
+  /** Fires each of the subject's timers that is due within this time, once, however often it would repeat. The clock stays. */
+  async fireEach(withinMs: number): Promise<void> {
+    const timers = this.#timers;
+    const due = timers.pending.filter(({ setter, dueAt }) => setter === 'subject' && dueAt <= timers.now() + withinMs);
+    for (const timer of due.sort((a, b) => a.dueAt - b.dueAt))
+      if (timer.isPending && !this.isShared) await timers.fire(timer);
+  }
+
   /** No timer fires until the returned function is called. */
   stopTimers(): () => void {
     const release = this.#timers.hold(() => true);

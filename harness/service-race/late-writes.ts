@@ -4,20 +4,24 @@ import type { Sighting } from '../stores/self-made.ts';
 import type { Bench } from './bench.ts';
 
 const LOOK_AHEAD_MS = 60_000;
+/** One timer may only set the next. */
+const ROUNDS = 2;
 
-/** Moves the clock, and gives what the subject sends meanwhile. */
-export async function skipAhead({ services, sightings }: Bench, ms = LOOK_AHEAD_MS): Promise<Sighting[]> {
+/** Fires the subject's timers early, and gives what it sends meanwhile. */
+export async function fireTimers({ services, sightings }: Bench, rounds = ROUNDS): Promise<Sighting[]> {
   sightings.take();
-  await services.clock.advance(ms);
-  await services.windows.quiet.reach({ occasion: 'step' });
+  for (let round = 0; round < rounds; round++) {
+    await services.agents.askAll('fireEach', LOOK_AHEAD_MS);
+    await services.windows.quiet.reach({ occasion: 'step' });
+  }
   return sightings.take();
 }
 
-/** Call once the requests have ended, on a bench that had skipped ahead before them. It gives the shapes. */
+/** Call once the requests have ended, on a bench whose timers were fired before them. It gives the shapes. */
 export async function writesAfterGrace(bench: Bench, comparison: Comparison): Promise<string[]> {
-  const first = await skipAhead(bench);
-  // A slow poll that came in that time comes again in this.
-  const polls = new Set(first.length > 0 ? (await skipAhead(bench, 3 * LOOK_AHEAD_MS)).map(({ shape }) => shape) : []);
+  const first = await fireTimers(bench);
+  // A slow poll comes again.
+  const polls = new Set(first.length > 0 ? (await fireTimers(bench, 3 * ROUNDS)).map(({ shape }) => shape) : []);
   const isLateWrite = (each: Sighting): boolean =>
     each.isRead === false &&
     !polls.has(each.shape) &&

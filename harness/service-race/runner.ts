@@ -7,7 +7,7 @@ import { Comparison } from '../stores/data/outcome.ts';
 import { hasWindow } from '../stores/data/windows.ts';
 import { Bench, type BenchSetting } from './bench.ts';
 import { Habits } from './habits.ts';
-import { skipAhead, writesAfterGrace } from './late-writes.ts';
+import { fireTimers, writesAfterGrace } from './late-writes.ts';
 import { runOnce, type Run, type RunPlan, type RunSetting } from './one-run.ts';
 import { withInstanceEach, type RaceSettings } from './settings.ts';
 
@@ -121,17 +121,17 @@ export class Runner {
     return this.#bench?.saved.some((each) => each.has(text)) ?? false;
   }
 
-  /** Plays the actors one at a time, and gives the commands that come only once the subject's clock has moved on. */
+  /** Plays the actors one at a time, and gives the commands that come only once the subject's timers are fired early. */
   async tooLate(): Promise<string[]> {
     await this.warm();
     const bench = (this.#bench ??= await this.#start());
     const looking = async (): Promise<string[]> => {
       // What earlier runs and the start have left waiting goes first.
-      await skipAhead(bench);
+      await fireTimers(bench);
       const { finding } = await this.#runOn(bench, { actors: this.settings.actors });
       return finding ? [] : writesAfterGrace(bench, this.comparison);
     };
-    // A subject that cannot bear the jump has broken no rule of a race.
+    // A subject that cannot bear that has broken no rule of a race.
     return bench.unlessHalted(looking()).catch(() => []);
   }
 

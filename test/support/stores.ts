@@ -83,7 +83,7 @@ export const RACES: Record<string, { flags: string[]; code: string }> = {
     });`,
   },
   'a lease that runs out': {
-    flags: [...twice('redis'), '--jump', '61s', '--instances', '2'],
+    flags: [...twice('redis'), '--jump', '61s', '--instances', '2', '--orders', '600'],
     code: `const FENCED = "if redis.call('get', KEYS[1]) ~= ARGV[1] then return 0 end redis.call('set', KEYS[2], ARGV[2]) return redis.call('del', KEYS[1])";
     serve(async () => {
       const token = crypto.randomUUID();
