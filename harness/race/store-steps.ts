@@ -31,7 +31,7 @@ export class StoreSteps {
 
   /** It grows when a command comes, and when a reply that is held does. */
   get progress(): number {
-    return this.#arrivals + this.#waiting.filter(({ command }) => command.result).length;
+    return this.#arrivals + this.#waiting.filter(({ command }) => command.result && command.isReplyHeld).length;
   }
 
   /** The actions that wait for a command: one that is held, is behind one that is, or waits for a lock. */

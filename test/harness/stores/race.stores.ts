@@ -48,7 +48,7 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     `serve(async () => void ((await redis.get('paid')) || (await fetch(UPSTREAM, { method: 'POST' }).then((got) => got.text()), await redis.set('paid', 1))));`,
     'vacuous',
     /upstream got 2 calls .* --compare-calls, .* --ignore upstream/,
-    ['--upstream', 'http1', '--quiet', '5ms'],
+    ['--upstream', 'http1'],
   ],
   'a free room is picked at random': [
     `await redis.sadd('rooms', Array.from({ length: 5000 }, () => crypto.randomUUID()));
