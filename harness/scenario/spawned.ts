@@ -11,7 +11,7 @@ import { groupOf, processFolders } from '../process/proc.ts';
 import { Child, type ChildSettings } from '../subject/child.ts';
 import { withPreload } from '../subject/environment.ts';
 import { allowNamedIn } from '../subject/machine-servers.ts';
-import { textsOf } from '../subject/named.ts';
+import { textsOf, withoutInherited } from '../subject/named.ts';
 import { withoutWithheld } from '../subject/withheld.ts';
 import { Calls } from './calls.ts';
 import type { Scope } from './scope.ts';
@@ -91,7 +91,7 @@ export async function spawnSubject(
 
   const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value?.toString()]));
   // A service's start has been given a port, and has said what the user named.
-  if (start.port === undefined) allowNamedIn(textsOf(command, own));
+  if (start.port === undefined) allowNamedIn(textsOf(command, withoutInherited(own)));
   // A worker has had the shell's variables withheld, and has only the scenario's. Another runner's process has not.
   const inherited = process.env.SOAK_SCRATCH ? process.env : withoutWithheld(process.env);
   const [number, { jumpedMs }] = [services.nextChildNumber(), clock];

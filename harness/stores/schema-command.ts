@@ -3,8 +3,9 @@ import { InputError } from '../../basics/input/input-error.ts';
 import type { Waiter } from '../../basics/time/waiter.ts';
 import { ProcessHost } from '../process/process-host.ts';
 import { allowNamedIn } from '../subject/machine-servers.ts';
-import { textsOf } from '../subject/named.ts';
+import { textsOf, withoutInherited } from '../subject/named.ts';
 import { explainRefusal } from '../subject/refusal-words.ts';
+import { checkSchemaCommand } from './real-servers.ts';
 import type { StoreKind } from './servers/backend.ts';
 import { runProgram } from './servers/programs.ts';
 
@@ -31,7 +32,8 @@ export async function runSchema({ kind, schema }: StorePlan, stores: StoreAddres
   if (/\.sql$/i.test(word))
     throw new InputError(`the schema is a command, not a file: write 'psql -v ON_ERROR_STOP=1 -f ${word}'`);
   const typed = schema.launchFor([]);
-  allowNamedIn(textsOf(typed.command, typed.env));
+  checkSchemaCommand(kind, typed.command);
+  allowNamedIn(textsOf([], withoutInherited(typed.env)));
   const guard = await (await import('../subject/guarded-program.ts')).startGuard();
   const ofStores = Object.fromEntries(stores.flatMap(({ environment }) => Object.entries(environment)));
   const env = guard.environmentWith({ ...ofStores, ...own });

@@ -9,19 +9,18 @@
 // With no namespace, the parent watches its sockets.
 import { Socket as UdpSocket } from 'node:dgram';
 import { connect, type Socket } from 'node:net';
-import { dirname } from 'node:path';
 import type { Door } from './doors.ts';
 import { socketDecoys } from './environment.ts';
 import { GuardPolicy, isLoopback } from './guard-policy.ts';
 import { refuseLookUps } from './look-ups.ts';
-import { MachineServers, realPathOf, type GuardKind } from './machine-servers.ts';
-import { allowedTexts, allowsAllLoopback, pathsNamedIn } from './named.ts';
+import { MachineServers, type GuardKind } from './machine-servers.ts';
+import { allowedTexts, allowsAllLoopback } from './named.ts';
 import { allowsNamespace, inNamespace } from './namespace.ts';
-import { tcpSockets, unixListeners } from './socket-tables.ts';
+import { tcpSockets } from './socket-tables.ts';
 import { watchSockets, type Watched } from './socket-watch.ts';
 import { reset, splice } from './splice.ts';
+import { socketsNamedIn, usersSockets } from './unix-sockets.ts';
 
-const DATABASE_SOCKET = /\.s\.PGSQL\.\d+$|(mysql|maria|redis|valkey|mongo|memcache)[^/]*(\/[^/]*)?\.sock(et)?$/i;
 const DEBUGGER = /(^|[\s=])--inspect(-brk|-wait)?\b/;
 
 /** The guard of the last enclosure that this process made. */
@@ -47,14 +46,17 @@ export class Enclosure {
   constructor(folder: string, env: NodeJS.ProcessEnv, given: readonly string[]) {
     const allowed = allowedTexts(env);
     const isOpen = allowsAllLoopback(env);
-    const paths = isOpen ? [] : unnamedSockets([...given, ...allowed]);
+    const outer = MachineServers.around();
+    const sockets = isOpen ? [] : usersSockets(env);
+    const namedPaths = [...socketsNamedIn([...given, ...allowed], sockets), ...(outer?.survey.namedPaths ?? [])];
+    const paths = sockets.filter((path) => !namedPaths.includes(path));
     // A debugger must be able to attach from outside.
     const mustShare = isOpen || [...given, env.NODE_OPTIONS ?? ''].some((text) => DEBUGGER.test(text));
     this.folder = folder;
     latestGuard = this.guard = !mustShare && allowsNamespace(paths) ? 'namespace' : 'proxy';
     const listeners = isOpen ? [] : tcpSockets().filter(({ isListening, host }) => isListening && isLoopback(host));
     this.#servers = new MachineServers(folder);
-    this.#servers.save({ guard: this.guard, listeners, paths, outer: MachineServers.around()?.folder });
+    this.#servers.save({ guard: this.guard, listeners, paths, namedPaths, outer: outer?.folder });
     this.#servers.name(allowed);
   }
 
@@ -98,14 +100,4 @@ export class Enclosure {
     server.on('close', () => caller.end(() => (this.#closers.delete(close), close())));
     splice(caller.setNoDelay(), server);
   }
-}
-
-/** A client that is given no address may try its database's usual Unix socket. */
-function unnamedSockets(texts: readonly string[]): string[] {
-  const { all, hosts } = pathsNamedIn(texts);
-  const [named, folders] = [all.flatMap(realPathOf), hosts.flatMap(realPathOf)];
-  const isNamed = (path: string): boolean =>
-    named.includes(path) || (path.includes('.s.PGSQL.') && folders.includes(dirname(path)));
-  const paths = unixListeners().filter((path) => DATABASE_SOCKET.test(path));
-  return paths.flatMap(realPathOf).filter((path) => !isNamed(path));
 }

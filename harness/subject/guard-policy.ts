@@ -70,7 +70,7 @@ export class GuardPolicy {
     return true;
   }
 
-  /** If this is the Unix socket of an unnamed database, it records the attempt and returns the error. */
+  /** If this is the Unix socket of an unnamed server, it records the attempt and returns the error. */
   refuseSocket(path: string): NodeJS.ErrnoException | undefined {
     const target = this.#servers?.unnamedSocketAt(path);
     if (!target) return undefined;

@@ -4,7 +4,7 @@ import { findingOf, FindingError } from '../../assertions/verdict.ts';
 import { InputError } from '../../basics/input/input-error.ts';
 import { callback, fields, isRecord, validate } from '../../basics/input/validate.ts';
 import { allowNamedIn } from './machine-servers.ts';
-import { textsOf } from './named.ts';
+import { textsOf, withoutInherited } from './named.ts';
 
 type Load = (specifier: string | URL) => Promise<unknown>;
 
@@ -27,7 +27,7 @@ export class Importer {
   async import(given: unknown, options: unknown = {}): Promise<unknown> {
     const subject = validate(importable, given, 'run.import');
     const { env, preload } = validate(optionsSchema, options, 'run.import');
-    allowNamedIn(textsOf([], env));
+    allowNamedIn(textsOf([], withoutInherited(env)));
     for (const [name, value] of Object.entries(env)) {
       if (value === undefined) delete process.env[name];
       else process.env[name] = String(value);

@@ -11,8 +11,9 @@ export type GuardKind = 'namespace' | 'proxy';
 export interface Survey {
   guard: GuardKind;
   listeners: TcpSocket[];
-  /** The Unix sockets of databases that the user has not named. */
+  /** The Unix sockets of the user's that they have not named. */
   paths: string[];
+  namedPaths: string[];
   /** The folder of the enclosure around this one, as `soak mutate` has around a scenario's. */
   outer?: string;
 }
@@ -33,7 +34,7 @@ export class MachineServers {
   }
 
   get survey(): Survey {
-    const none: Survey = { guard: 'proxy', listeners: [], paths: [] };
+    const none: Survey = { guard: 'proxy', listeners: [], paths: [], namedPaths: [] };
     return (this.#survey ??= { ...none, ...(JSON.parse(textOf(join(this.folder, 'servers.json')) || '{}') as object) });
   }
 
@@ -59,7 +60,7 @@ export class MachineServers {
     return portsIn(join(this.folder, 'reached'));
   }
 
-  /** The real path of this Unix socket, if it is that of an unnamed database. */
+  /** The real path of this Unix socket, if it is that of an unnamed server. */
   unnamedSocketAt(path: string): string | undefined {
     const { paths } = this.survey;
     return paths.length > 0 ? realPathOf(path).find((real) => paths.includes(real)) : undefined;

@@ -48,6 +48,15 @@ export function textsOf(command: readonly string[], env: Record<string, unknown>
   return [command.join(' '), ...Object.entries(env).map(([name, value]) => `${name}=${String(value)}`)];
 }
 
+/**
+ * A scenario that passes on `...process.env` has named nothing by that, though a `.env` file may have filled it.
+ * Outside a scenario's process, the variables come from a service file, where each was written on purpose.
+ */
+export function withoutInherited<Value>(env: Record<string, Value>, inherited = process.env): Record<string, Value> {
+  if (!inherited.SOAK_SCRATCH) return env;
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => String(value) !== inherited[name]));
+}
+
 export function portsNamedIn(texts: readonly string[]): number[] {
   return texts
     .map(withoutComments)

@@ -15,7 +15,7 @@ const SET_UP = `
     [ "$key" != nameserver ] || ip address add "$address" dev lo
   done 2> /dev/null < /etc/resolv.conf
   { echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start; } 2> /dev/null
-  while [ "$1" != -- ]; do [ ! -S "$1" ] || mount -n --bind /dev/null "$1" || exit; shift; done
+  while [ "$1" != -- ]; do [ ! -S "$1" ] || mount -n --bind /dev/null "$1" || [ ! -S "$1" ] || exit; shift; done
 ) || exit
 while [ "$1" != -- ]; do shift; done
 shift

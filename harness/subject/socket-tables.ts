@@ -7,7 +7,7 @@ import { textOf } from '../process/proc.ts';
 const TCP_ROW = /^ *\d+: (\w+):(\w+) (\w+):(\w+) (\w+) \S+ \S+ \S+ +\d+ +\d+ (\d+)/gm;
 const LISTENING = '0A';
 const NAME_SERVER = /^ *\d+: \w+:0035 /m;
-const UNIX_LISTENER = /^\S+ \S+ \S+ 00010000 \S+ \S+ +\d+ (\/.*)$/gm;
+const UNIX_LISTENER = /^\S+ \S+ \S+ 00010000 \S+ \S+ +\d+ ([^@\n].*)$/gm;
 
 export interface TcpSocket {
   /** It is `0` once no process holds the socket. */
@@ -31,7 +31,7 @@ export function tcpSockets(): TcpSocket[] {
   });
 }
 
-/** The paths at which something listens. */
+/** The paths at which something listens. Some may be relative. */
 export function unixListeners(): string[] {
   return [...textOf('/proc/net/unix').matchAll(UNIX_LISTENER)].map(([, path = '']) => path);
 }

@@ -15,6 +15,8 @@ const NAMES = [
 ];
 const SCHEMES =
   'postgres(ql)?|postgis|pgsql|rediss?|valkeys?|mysqlx?2?|mariadb|mongodb|mssql|sqlserver|oracle|cockroachdb|clickhouse|cassandra|couchbases?|neo4j|bolt|libsql|prisma|memcached?|sqlite3?|amqps?|kafka|nats|mqtts?|pulsar';
+/** Those of the usual databases and brokers. */
+const PORTS = '1433|1521|3306|4222|5432|5433|5672|6379|6380|6432|9042|9092|11211|26257|26379|27017';
 const VALUES = [
   new RegExp(`(^|[^a-z])(${SCHEMES})([+-][\\w+-]+)?://`, 'i'),
   /(^|[\s="'])(jdbc|r2dbc):\w+:/i,
@@ -22,6 +24,8 @@ const VALUES = [
   /(^|[\s;:])(dbname|hostaddr|initial catalog)\s*=/i,
   /^(?=(.*[\s;])?(host|server|data source)\s*=)(.*[\s;])?(port|user|user id|uid|password|database|sslmode)\s*=/i,
   /@(tcp|unix)\(.*\)\//,
+  // An address with no scheme to tell by, as in `localhost:6379`.
+  new RegExp(String.raw`(^|[\s,=@]|tcp://)([\w.-]*|\[[\da-f:]+\]):(${PORTS})($|[\s,;/?])`, 'i'),
   // An SQLite file, perhaps with options after it.
   /^sqlite3?:|\.(db3?|sqlite3?)($|[?;])/i,
 ];

@@ -6,7 +6,7 @@ import { freePort } from '../../process/free-port.ts';
 import type { StoreAddress } from '../../stores/store-servers.ts';
 import { StartError, type ChildSettings } from '../../subject/child.ts';
 import { allowNamedIn, MachineServers } from '../../subject/machine-servers.ts';
-import { textsOf } from '../../subject/named.ts';
+import { textsOf, withoutInherited } from '../../subject/named.ts';
 import { addressValues, fill, type Values } from './placeholders.ts';
 import { SCHEMAS } from './schema.ts';
 import type { Service } from './service.ts';
@@ -51,7 +51,10 @@ export async function launch<Started>(
   dir: string,
   start: (prepared: Launch) => Promise<Started>,
 ): Promise<Started> {
-  allowNamedIn([...textsOf(service.command ?? [], service.env), ...Object.values(service.files ?? {})]);
+  allowNamedIn([
+    ...textsOf(service.command ?? [], withoutInherited(service.env)),
+    ...Object.values(service.files ?? {}),
+  ]);
   for (let attempt = 1; ; attempt++) {
     try {
       return await start(await prepare(service, peers, dir));

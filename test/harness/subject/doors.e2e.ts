@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
@@ -48,6 +50,50 @@ t.test("Node is kept from a database's socket, unless its folder is given as a h
     await soakOn(machine, folder, [...LIST, ...COMMAND, flag, folder], { SOCKET: '.s.PGSQL.5432' });
     t.same(gotIn(folder), [got], `${flag}, ${machine.name}`);
   }
+});
+
+t.test('a Unix socket of any name is hidden, even one bound by a relative path, unless it is named', async (t) => {
+  const folder = project(t, { 'app.mjs': APP });
+  const socket = join(folder, 'cache.sock');
+  const serve = `require('http').createServer((_, response) => response.end()).listen('cache.sock', () => console.log())`;
+  const server = spawn(process.execPath, ['-e', serve], { cwd: folder });
+  t.teardown(() => void server.kill());
+  await once(server.stdout, 'data');
+  const curl = [
+    '--',
+    'sh',
+    '-c',
+    'curl -s --noproxy "*" --unix-socket cache.sock http://localhost; echo [$?] > got.json',
+  ];
+  for (const [machine, command, env, got] of [
+    [WITHOUT_NAMESPACE, COMMAND, {}, 'ECONNREFUSED'],
+    [WITH_NAMESPACE, curl, {}, 7],
+    [WITH_NAMESPACE, curl, { SOAK_ALLOW: socket }, 0],
+    [WITH_NAMESPACE, COMMAND, { SSH_AUTH_SOCK: socket }, 200],
+  ] as const) {
+    await soakOn(machine, folder, [...LIST, ...command], { SOCKET: socket, ...env });
+    t.same(gotIn(folder), [got], `${JSON.stringify(env)}, ${machine.name}`);
+  }
+});
+
+t.test("a schema's command that the shell has filled in is refused", async (t) => {
+  const folder = project(t, { 'app.mjs': APP });
+  const { url, port, calls } = await standIn(t, { host: '127.0.0.1' });
+  const args = [...LIST, '--store', 'postgres', '--schema', `curl ${url}`, ...COMMAND];
+  const { code, stderr } = await soakOn(WITH_NAMESPACE, folder, args);
+  t.same([code, calls], [2, []]);
+  t.match(stderr, `the schema's command names localhost:${port}`);
+});
+
+t.test('a variable that a scenario only passes on names no server', async (t) => {
+  const { url, port, calls } = await standIn(t, { host: '127.0.0.1' });
+  const body = `process.env.FIRST = '${url}';
+    await run.import('./one.mjs', { env: { ...process.env } });
+    await run.spawn([process.execPath, 'app.mjs'], { env: { ...process.env, LOG_LEVEL: 'debug' } });`;
+  const folder = project(t, { 'app.mjs': APP, 'one.mjs': 'export default 1;', 'a.soak.mjs': scenarioFile('A', body) });
+  const { stdout, stderr } = await soakOn(WITH_NAMESPACE, folder, ['run', 'a.soak.mjs']);
+  t.same(calls, []);
+  t.match(stdout + stderr, `SOAK_ALLOW=127.0.0.1:${port}`);
 });
 
 t.test('hosts works for a child that Node waits for', async (t) => {

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { allowedTexts, pathsNamedIn, portsNamedIn, textsOf } from '../../../harness/subject/named.ts';
 import { explainUnexpected, IN_COMMAND } from '../../../harness/subject/refusal-words.ts';
+import { isOfSystem } from '../../../harness/subject/unix-sockets.ts';
 import { withheldIn } from '../../../harness/subject/withheld.ts';
 
 t.test("a usual port comes only from a URL's scheme", async (t) => {
@@ -44,6 +45,12 @@ t.test("a folder names PostgreSQL's socket only where it is given as a host", as
   ])
     t.same(pathsNamedIn([text]).hosts, ['/tmp'], text);
   t.same(pathsNamedIn(allowedTexts({ SOAK_ALLOW: '/tmp' })).hosts, ['/tmp']);
+});
+
+t.test("the system's Unix sockets are told from the user's", async (t) => {
+  const system = ['/run/dbus/system_bus_socket', '/var/run/nscd/socket', '/run/user/7/bus', '/tmp/.X11-unix/X0'];
+  const users = ['/run/user/7/cache.sock', '/h/docker/dev.sock', '/h/run/systemd/a.sock', '/run/business.sock'];
+  t.same([...system, ...users].filter(isOfSystem), system);
 });
 
 t.test('the refusal of a Unix socket says how to name it', async (t) => {
