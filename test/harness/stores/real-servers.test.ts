@@ -12,8 +12,10 @@ const listeners = [5432, 5544, 6379, 6400, 9000].map((port) => ({ port }) as nev
 new MachineServers(folder).save({ guard: 'namespace', listeners, paths: [cache], namedPaths: [postgres] });
 process.env.SOAK_ENCLOSURE = folder;
 
+type Given = { schema?: string; command?: string; env?: object; files?: object };
+
 /** The server for which the service is refused, if it is. */
-function refusedFor(kind: string, { schema, command = 'app', ...rest }: Record<string, any>, allow = '') {
+function refusedFor(kind: string, { schema, command = 'app', ...rest }: Given, allow = '') {
   process.env.SOAK_ALLOW = allow;
   try {
     planStores(
