@@ -53,9 +53,11 @@ export class Habits {
   async awaitWorkers(sightings: Sightings, read: () => Promise<Item[]>): Promise<void> {
     if (this.#queuePolls.size === 0) return;
     const giveUpAt = realTime.now() + 10 * this.#graceMs;
+    sightings.take();
     for (let before = await read(); ;) {
       // A job is done by the time of the poll after the one that took it.
       await awaitMore(sightings, this.#queuePolls, 2, 3 * this.#graceMs);
+      if (this.#jobs.size === 0) this.#learnJobs(sightings);
       const now = await read();
       const moving = [...new Set(changesBetween(withoutTtls(before), withoutTtls(now)).map(({ name }) => name))];
       if (moving.length === 0) return;
@@ -64,6 +66,17 @@ export class Habits {
           `nothing was judged: the subject keeps changing ${moving.slice(0, 5).join(' and ')} by itself, and a request may write there too; if none does, pass ${formatCommand(['--ignore', ...moving.slice(0, 1)])}`,
         );
       before = now;
+    }
+  }
+
+  /** A job that was done while the watched requests still ran was not seen to come late. A later run may show it. */
+  #learnJobs(sightings: Sightings): void {
+    for (const sighting of sightings.take()) {
+      const { shape } = sighting;
+      if (this.background.includes(sighting) || this.#late.has(shape) || !sightings.followed(shape, this.#queuePolls))
+        continue;
+      this.#jobs.add(shape);
+      this.background.marks.set(shape, []);
     }
   }
 }
