@@ -2,7 +2,7 @@
 // two actions' commands conflict, one of them may also be left half done while the other goes on.
 import type { Overlap } from '../stores/relay/conversation.ts';
 import { conflict } from './reduction.ts';
-import type { Waiting } from './store-steps.ts';
+import { steadyFootprintOf, type Waiting } from './store-steps.ts';
 
 /** The other actions' commands that could go now too, and that touch the same data. */
 export function rivalsOf(waiting: Waiting, ready: readonly Waiting[]): Waiting[] {
@@ -14,7 +14,7 @@ export function rivalsOf(waiting: Waiting, ready: readonly Waiting[]): Waiting[]
       other.owner !== owner &&
       !other.command.isSent &&
       !(meaning.isRead && other.meaning.isRead) &&
-      conflict(meaning.footprint(), other.meaning.footprint()),
+      conflict(steadyFootprintOf(meaning), steadyFootprintOf(other.meaning)),
   );
 }
 

@@ -96,9 +96,16 @@ export class StoreSteps {
   }
 }
 
+/** A key may have the present time in it, and which commands conflict must not change as a second passes. */
+export function steadyFootprintOf(meaning: Meaning): Footprint | undefined {
+  const footprint = meaning.footprint();
+  const timeless = (names: string[]): string[] => names.map((name) => name.replaceAll(/\d{6,}/g, '*'));
+  return footprint && { ...footprint, reads: timeless(footprint.reads), writes: timeless(footprint.writes) };
+}
+
 /** Of the step that let a command go, and after which those others came. Nothing if it may affect any step. */
 export function footprintOf({ store, command, meaning }: Waiting, following: Waiting[]): Footprint | undefined {
-  const own = command.hasWaitedForLock || command.result?.isError ? undefined : meaning.footprint();
+  const own = command.hasWaitedForLock || command.result?.isError ? undefined : steadyFootprintOf(meaning);
   const inStore = (name: string): string => `${store.kind} ${name}`;
   const queues = following.filter((each) => each.store.hasSharedConnection).map((each) => `${each.store.kind}'s queue`);
   return own && !own.dependsOnAll

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import t from 'tap';
-import { mayInterfere } from '../../../harness/race/overlaps.ts';
+import { mayInterfere, rivalsOf } from '../../../harness/race/overlaps.ts';
 import { statementsIn } from '../../../harness/stores/postgres/statement.ts';
 import { Catalog } from '../../../harness/stores/postgres/catalog.ts';
 import { PostgresConversation } from '../../../harness/stores/postgres/conversation.ts';
@@ -327,6 +327,16 @@ t.test('a Redis command is refused only as a server could refuse it', async (t) 
     'OOM',
     'READONLY',
   ]);
+});
+
+t.test('commands on the keys of two seconds conflict, as they would within one', async (t) => {
+  const waiting = (owner: string, key: string) => ({
+    owner,
+    command: {},
+    meaning: redis().fromClient(command(`SET ${key} 1`))[0].meaning,
+  });
+  const rivals = (key: string) => rivalsOf(waiting('a', 'rate:1800000000'), [waiting('b', key)]).length;
+  t.same(['rate:1800000001', 'other:1800000000'].map(rivals), [1, 0]);
 });
 
 t.test('what a statement touches', async (t) => {
