@@ -1,2 +1,2 @@
 process.env.DETACH_TRANSPORT = 'connect';
-await import('./detach.test.ts');
+await import('./detach.e2e.ts');
