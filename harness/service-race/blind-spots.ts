@@ -75,7 +75,7 @@ export class BlindSpots {
   }
 
   #isReadFirst({ isTable, name, field }: Write): boolean {
-    const own = withoutIds(isTable ? name.slice(name.lastIndexOf('.') + 1) : name);
+    const own = withoutIds(name);
     return [...this.#reads.values()].some(
       (read) => read.isTable === isTable && (read.name === ANY || read.name === own) && read.meaning.shows(field),
     );

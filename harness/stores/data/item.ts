@@ -38,6 +38,11 @@ export function placeOf(item: Item, label: string): string {
   return withoutIds(path === 'ttl' ? `${item.name}.ttl` : steps.filter(Boolean).join('.'));
 }
 
+/** A table's name without its schema. */
+export function bareNameOf({ group, name }: Item): string {
+  return group.startsWith('table ') ? name.slice(name.lastIndexOf('.') + 1) : name;
+}
+
 export function hashFieldOf({ group, fields }: Item): string | undefined {
   return group === 'redis hash' ? fields.find(([label]) => label === 'field')?.[1] : undefined;
 }

@@ -4,7 +4,7 @@ import { plural, shorten } from '../../../basics/text.ts';
 import type { Secrets } from '../../../logs/secrets.ts';
 import { globMatcher } from '../../../basics/glob.ts';
 import { learnFromItems } from '../secrets/learn.ts';
-import { changesBetween, hashFieldOf, withoutIds, type Field, type Item } from './item.ts';
+import { bareNameOf, changesBetween, hashFieldOf, withoutIds, type Field, type Item } from './item.ts';
 import { timeOf, type Span } from './times.ts';
 import { foldWindows } from './windows.ts';
 import { wordsIn } from './words.ts';
@@ -134,11 +134,6 @@ function withExpiry(item: Item, field: Field, [, nowMs]: Span): Field {
 function netOf(changes: Item[]): Item[] {
   const sides = groupBy(changes, ({ isGone = false }) => isGone);
   return changesBetween(sides.get(true) ?? [], sides.get(false) ?? []);
-}
-
-/** A table's name without its schema. */
-function bareNameOf({ group, name }: Item): string {
-  return group.startsWith('table ') ? name.slice(name.lastIndexOf('.') + 1) : name;
 }
 
 /** What a user may call a table or a key. */

@@ -4,7 +4,7 @@
 // which shows. If they take a quota from 1000 to 850 and then to 320, give or take 900, it would not.
 import { groupBy } from '../../../basics/group-by.ts';
 import { subtract } from '../../../basics/subtract.ts';
-import { placeOf, without, type Item } from './item.ts';
+import { bareNameOf, placeOf, without, type Item } from './item.ts';
 import type { Blanked } from './pattern.ts';
 import { timeOf, type Span } from './times.ts';
 import { amountOf, looksLikeId, wordsIn } from './words.ts';
@@ -21,7 +21,7 @@ export interface Turn {
 /** What the requests did to one place. */
 export interface Write {
   place: string;
-  /** Its table or key, and its column or field there. */
+  /** Its table, without the schema, or its key; and its column or field there. */
   isTable: boolean;
   name: string;
   field: string;
@@ -76,7 +76,7 @@ export function writesIn(turns: Turn[]): Write[] {
       writes.set(place, {
         place,
         isTable: first.item.group.startsWith('table '),
-        name: first.item.name,
+        name: bareNameOf(first.item),
         field: first.label.replace(/[.[].*/, ''),
         isReplacement: known?.isReplacement === true || (newTexts.length > 0 && lostTexts.length > 0),
         hasLostId: known?.hasLostId === true || (newTexts.length > 0 && lost.some(looksLikeId)),
