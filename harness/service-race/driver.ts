@@ -1,7 +1,5 @@
 // One search of `soak race`: plays the orders that the race search asks for, and judges each by the one-at-a-time orders.
 import { findingOf, FindingError, vacuous, type Finding } from '../../assertions/verdict.ts';
-import { shorten } from '../../basics/text.ts';
-import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import type { TimelineEvent } from '../../logs/timeline.ts';
 import type { Judged } from '../pool/task.ts';
@@ -13,6 +11,7 @@ import type { SweepResult } from '../result/result.ts';
 import { BlindSpots } from './blind-spots.ts';
 import { Controls } from './controls.ts';
 import { findingOfDifference, findingOfHalt, withReplies } from './findings.ts';
+import { findingOfLateWrites } from './late-writes.ts';
 import type { Run } from './one-run.ts';
 import type { Runner } from './runner.ts';
 import { Yardstick } from './yardstick.ts';
@@ -162,17 +161,6 @@ export class RaceDriver {
     return order;
   }
 
-  async #findingOfLateWrites(): Promise<Finding | undefined> {
-    const late = this.#runner.settings.service.stores.length > 0 ? await this.#runner.tooLate() : [];
-    if (late.length === 0) return undefined;
-    const [graceMs, shapes] = [
-      this.#runner.settings.service.settings.graceMs,
-      late.map((shape) => shorten(shape, 100)),
-    ];
-    const message = `no order broke serial, but none had ${shapes.join(' or ')}, which a timer sends over ${formatDuration(graceMs)} after the reply; raise --grace above that timer or, if it does not matter, --ignore what it writes`;
-    return { verdict: 'vacuous', message };
-  }
-
   async #conclude(
     conclusion: Conclusion,
     durationMs: number,
@@ -188,7 +176,7 @@ export class RaceDriver {
         this.#lack ??
         (flaw ? { verdict: 'vacuous', message: `no order broke serial, but ${flaw}` } : undefined) ??
         (await this.#blindSpots.finding(this.#runner)) ??
-        (await this.#findingOfLateWrites());
+        (await findingOfLateWrites(this.#runner));
       const notes = lack || only ? [] : this.#controls.notes;
       const timeline = lack && this.#runner.timeline.map(toStored);
       return { races, findings: lack ? [lack] : [], controls: this.#controls.records, notes, timeline };

@@ -7,7 +7,6 @@ import { Comparison } from '../stores/data/outcome.ts';
 import { hasWindow } from '../stores/data/windows.ts';
 import { Bench, type BenchSetting } from './bench.ts';
 import { Habits } from './habits.ts';
-import { fireTimers, writesAfterGrace } from './late-writes.ts';
 import { runOnce, type Run, type RunPlan, type RunSetting } from './one-run.ts';
 import { withInstanceEach, type RaceSettings } from './settings.ts';
 
@@ -121,18 +120,11 @@ export class Runner {
     return this.#bench?.saved.some((each) => each.has(text)) ?? false;
   }
 
-  /** Plays the actors one at a time, and gives the commands that come only once the subject's timers are fired early. */
-  async tooLate(): Promise<string[]> {
+  /** For work between runs, which must all be on one bench. It rejects at the first finding, such as the subject's death. */
+  async onBench<T>(work: (bench: Bench, run: (plan: RunPlan) => Promise<Run>) => Promise<T>): Promise<T> {
     await this.warm();
     const bench = (this.#bench ??= await this.#start());
-    const looking = async (): Promise<string[]> => {
-      // What earlier runs and the start have left waiting goes first.
-      await fireTimers(bench);
-      const { finding } = await this.#runOn(bench, { actors: this.settings.actors });
-      return finding ? [] : writesAfterGrace(bench, this.comparison);
-    };
-    // A subject that cannot bear that has broken no rule of a race.
-    return bench.unlessHalted(looking()).catch(() => []);
+    return bench.unlessHalted(work(bench, (plan) => this.#runOn(bench, plan)));
   }
 
   async flawOfJump(): Promise<string | undefined> {

@@ -62,6 +62,14 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     'vacuous',
     /none had INCR bill, which a timer sends/,
   ],
+  'a timer ends it before a late write can be seen': [
+    `serve(() => redis.incr('calls').then(() => {
+      setTimeout(() => process.exit(3), 40_000);
+      setTimeout(() => redis.incr('bill'), 50_000);
+    }));`,
+    'vacuous',
+    /comes late would not have been seen.* exited with code 3/,
+  ],
   'all that is stored is ignored': [
     "serve(async () => void (await redis.set('used', Number(await redis.get('used')) + 1)));",
     'vacuous',
