@@ -8,6 +8,7 @@ import { brokenLinks, codeBlocks, fileOf, firstMissing, follow, pagesIn } from '
 import { copyOfCheckout, pack, shell } from '../support/stranger.ts';
 
 t.setTimeout(2_400_000);
+t.jobs = 2;
 const tarball = await pack(t);
 const blocksOf = (page: string) => codeBlocks(readFileSync(join(ROOT, page), 'utf8'));
 const fileIn = (page: string, name: string) => blocksOf(page).find((block) => fileOf(block) === name);

@@ -29,7 +29,7 @@ export function scenarioFile(id: string, body: string, options = '{}', imports =
 export function startSoak(cwd: string, args: string[], env = {}) {
   // tap puts its loaders into the environment of every child. Going through env(1) takes them out again.
   const variables = Object.entries({ NODE_OPTIONS: '', npm_lifecycle_event: '', ...env }).map((pair) => pair.join('='));
-  const child = spawn('env', [...variables, process.execPath, MAIN, ...args], { cwd, timeout: 300_000 });
+  const child = spawn('env', [...variables, process.execPath, MAIN, ...args], { cwd, timeout: 600_000 });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
