@@ -7,8 +7,10 @@ import { unescape } from 'node:querystring';
 const PLAIN_PART = /^(?:[A-Z]{1,20}|[A-Z]?[a-z]{1,20}(?:[A-Z][a-z]{2,20}){0,3}|\d{1,5}|[a-z\d]{1,4}|[a-z]{1,5}\d)$/;
 /** A URL with no login or query, a path, a media type, or the name of a host or a file. */
 const PLACE = /^(?=.*\/|[\w.-]+\.[a-z]{2,5}(?::\d+)?$|(?:[\d.]+|localhost|\[::1\])(?::\d+)?$)[\w ./:+*;=,()[\]-]+$/;
+/** As in `production` and `gpt-4o-mini`. A password that people choose has a year in it, or a mark. */
+const WORDS = /^(?!.*\d{3})[\p{L}\d ._-]{1,12}$/u;
 const ON_LOOPBACK = /^\w+:\/\/(?:\w+@)?(?:127\.0\.0\.1|localhost)(?::\d+)?[\w/.-]*(?:\?sslmode=\w+)?$/;
-const NUMBER_OR_TIME = /^(?:-?\d{1,10}(?:\.\d{1,6})?|\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?)$/;
+const NUMBER_OR_TIME = /^(?:-?\d{1,7}(?:0{3,6}|\.\d{1,6})?|\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?)$/;
 
 /** Neither a word nor a number. */
 export function isNoWord(value: string): boolean {
@@ -25,15 +27,16 @@ export function isPlain(value: string): boolean {
   return value.split(/[^\p{L}\d]+/u).every((part) => part === '' || PLAIN_PART.test(part));
 }
 
-/** It is short, a number or a date; or it is plain, and a few words, an address, a path or a media type. */
+/** It is short, a small or round number, or a date; or it is plain, and a few words, an address, a path or a media type. */
 export function isHarmless(value: string): boolean {
   if (value.length < 8 || NUMBER_OR_TIME.test(value)) return true;
   if (value.length > 1000) return false;
   if (ON_LOOPBACK.test(value)) return !looksLikeKey(value);
   if (/^\/.+\//.test(value) && existsSync(dirname(value))) return true;
-  if (!isPlain(value)) return false;
+  const codes = value.split(/[^a-z\d]/i).filter((part) => part.length > 2 && isNoWord(part));
+  if (!isPlain(value) || codes.length > 1) return false;
   if (PLACE.test(value)) return (value.match(/[a-z]{8,}/gi) ?? []).every(isSpeakable);
-  return value.length <= 12 && isSpeakable(value) && value.split(/[^a-z\d]/i).filter(isNoWord).length <= 1;
+  return WORDS.test(value) && isSpeakable(value);
 }
 
 /** As in words, a fifth of its letters are vowels, no five in a row are consonants, and at most one is rare. */

@@ -54,8 +54,7 @@ export async function enclose(
   const folder = scratchIfAny();
   if (!folder) return undefined;
   if (piped) writeFileSync(join(folder, PIPED_FILE), piped, { mode: 0o600 });
-  const given = [args.join(' '), text];
-  return runEnclosed(new Enclosure(folder, process.env, given), stdioFor(given.join('\n')));
+  return runEnclosed(new Enclosure(folder, process.env, args, text), stdioFor([...args, text].join('\n')));
 }
 
 function serviceFileIn(args: string[]): string {

@@ -16,12 +16,13 @@ export function recordGuard(record: RunRecord): void {
   if (!kind) return;
   const withheld = withheldIn(process.env);
   const { refused, unexpected } = runRefusals.soFar();
-  const [first] = unexpected;
+  const [first, ...others] = unexpected;
+  const more = others.length > 0 ? `; the same goes for ${others.slice(0, 5).join(' and ')}` : '';
   record.guard = {
     kind,
     withheld,
     refused: refused.map((target) => secrets.hide(target)),
-    unexpected: first && secrets.hide(`a call could not be tried: ${explainUnexpected(first, IN_COMMAND)}`),
+    unexpected: first && secrets.hide(`a call could not be tried: ${explainUnexpected(first, IN_COMMAND)}${more}`),
     stopped: stoppedBecause,
   };
   const notes = [...(withheld.length > 0 ? [withheldNote(withheld)] : []), ...refused.map(noteOn)];

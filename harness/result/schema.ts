@@ -153,7 +153,7 @@ const header = {
       withheld: listOf(text),
       /** What the subjects of a sweep or a race tried to reach. */
       refused: listOf(text),
-      /** Why the run cannot pass: a refusal after start-up that the user had not allowed. */
+      /** Why the run cannot pass: a refusal that the user had not allowed. */
       unexpected: maybe(text),
       /** The connection for which the run was stopped. */
       stopped: maybe(text),

@@ -76,9 +76,8 @@ export class Bench {
     signal.addEventListener('abort', stop);
     bench.#scope.defer(() => signal.removeEventListener('abort', stop));
     if (signal.aborted) stop();
-    await runRefusals
-      .duringStart(settings.service.allowedRefusals, () => bench.#setUp())
-      .catch((error: unknown) => bench.close().then(() => Promise.reject(error)));
+    runRefusals.expectOnly(settings.service.allowedRefusals);
+    await bench.#setUp().catch((error: unknown) => bench.close().then(() => Promise.reject(error)));
     return bench;
   }
 
@@ -130,7 +129,7 @@ export class Bench {
     this.stores.push(...(await attachStores(service.stores, services, this.#scope)));
     for (const store of this.stores) store.isBackground = (meaning) => this.sightings.add(meaning);
     await this.#startUpstreams();
-    const { scratch, environmentWith, refusals, close } = await guardFor(this.upstreams);
+    const { scratch, environmentWith, close } = await guardFor(this.upstreams);
     this.#scope.defer(close);
     // One after another, since each may make the tables.
     for (let number = 1; number <= settings.instances; number++) {
@@ -147,7 +146,6 @@ export class Bench {
       });
       await this.unlessHalted(launching.then(() => this.#awaitStart()));
     }
-    refusals.markStarted();
     this.saved = await this.unlessHalted(Promise.all(this.stores.map(({ backend }) => backend.save())));
   }
 

@@ -3,20 +3,15 @@
 import { InputError } from '../../basics/input/input-error.ts';
 import { isLoopback } from '../subject/guard-policy.ts';
 import { MachineServers } from '../subject/machine-servers.ts';
-import { allowedTexts, portsNamedIn, textsOf, withoutInherited } from '../subject/named.ts';
+import { allowedTexts, portsNamedIn, textsOf, usualPortOf, withoutInherited } from '../subject/named.ts';
 import { socketsNamedIn } from '../subject/unix-sockets.ts';
 import type { StoreKind } from './servers/backend.ts';
 
-/** `words` are what a scheme, a setting's name or a socket's path has in it, if it is of that kind. */
 const KINDS = {
-  postgres: {
-    variable: 'DATABASE_URL',
-    port: 5432,
-    schemes: 'postgres(?:ql)?|postgis|pgsql',
-    words: String.raw`postg|pgsql|\bpg_?(?:host|port)|\b(?:db|database)[_-]?port|\bDATABASE_URL`,
-  },
-  redis: { variable: 'REDIS_URL', port: 6379, schemes: 'rediss?|valkeys?', words: 'redis|valkey' },
+  postgres: { variable: 'DATABASE_URL', port: 5432, schemes: 'postgres(?:ql)?|postgis|pgsql' },
+  redis: { variable: 'REDIS_URL', port: 6379, schemes: 'rediss?|valkeys?' },
 };
+const ANY_URL = /(?<![\w+-])(\w+)(?:\+\w+)?:\/\/[^\s"',;]+/g;
 
 /** A schema's command is for the store alone, so it may name no server of any kind. */
 export function checkSchemaCommand(kind: StoreKind, command: readonly string[]): void {
@@ -24,18 +19,11 @@ export function checkSchemaCommand(kind: StoreKind, command: readonly string[]):
   refuse(kind, "the schema's command", [...serversNamedIn(texts), ...fixedAddressesIn(kind, texts)]);
 }
 
-/** A service may name the user's other servers, but none of a kind that it has a store of. */
+/** A service may name the user's other servers, by a URL that shows them to be of another kind than its store. */
 export function checkSettings(kind: StoreKind, what: string, texts: readonly string[]): void {
-  const { words, port } = KINDS[kind];
-  // As in `REDIS_PORT=6380`, `--redis :6380`, `"redis": ":6380"` and `redis://localhost`; then libpq's keywords.
-  const setting = String.raw`(?:${words})[\w+-]{0,50}["']?(?: ?[=:] ?| (?!-))["']?[^\s,"']*`;
-  const keywords =
-    kind === 'postgres' ? String.raw`|(?<![\w-])port=\d+(?=(?: \w+=\S+){0,9} dbname=)|dbname=\S+(?: \w+=\S+)*` : '';
-  const settings = texts.flatMap((text) => text.match(new RegExp(setting + keywords, 'gi')) ?? []);
-  const ofKind = serversNamedIn(settings);
-  const isOfKind = (server: string): boolean =>
-    ofKind.includes(server) || server === `localhost:${port}` || new RegExp(words, 'i').test(server);
-  refuse(kind, what, serversNamedIn(texts).filter(isOfKind));
+  const { port } = KINDS[kind];
+  const unlessOfOther = (url: string, scheme: string): string => ((usualPortOf(scheme) ?? port) === port ? url : '');
+  refuse(kind, what, serversNamedIn(texts.map((text) => text.replaceAll(ANY_URL, unlessOfOther))));
 }
 
 /** These take the place of the store's own variables, for the schema's command too. */

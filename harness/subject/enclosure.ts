@@ -5,17 +5,20 @@
 // server on the machine's loopback it opens a door, a listener at the same address, and hands that to its parent.
 // Say that the user's Redis is at 127.0.0.1:6379. A subject that connects there is accepted by the parent, which
 // joins it to that Redis if the user has named the address, and otherwise resets it and records the refusal.
+// A Unix socket that they have not named has a door mounted over it, which only refuses.
 //
 // With no namespace, the parent watches its sockets.
 import { Socket as UdpSocket } from 'node:dgram';
-import { connect, type Socket } from 'node:net';
+import { closeSync, openSync } from 'node:fs';
+import { connect, createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
 import type { Door } from './doors.ts';
 import { socketDecoys } from './environment.ts';
 import { GuardPolicy, isLoopback } from './guard-policy.ts';
 import { refuseLookUps } from './look-ups.ts';
 import { MachineServers, type GuardKind } from './machine-servers.ts';
 import { allowedTexts, allowsAllLoopback } from './named.ts';
-import { allowsNamespace, inNamespace } from './namespace.ts';
+import { allowsNamespace, inNamespace, type Hidden } from './namespace.ts';
 import { tcpSockets } from './socket-tables.ts';
 import { watchSockets, type Watched } from './socket-watch.ts';
 import { reset, splice } from './splice.ts';
@@ -42,8 +45,9 @@ export class Enclosure {
   readonly #servers: MachineServers;
   readonly #closers = new Set<() => void>();
 
-  /** `given` is what the user has said of the programs that will run there. */
-  constructor(folder: string, env: NodeJS.ProcessEnv, given: readonly string[]) {
+  /** `words` are those of the user's command line. */
+  constructor(folder: string, env: NodeJS.ProcessEnv, words: readonly string[], serviceFile = '') {
+    const given = [words.join(' '), serviceFile];
     const allowed = allowedTexts(env);
     const isOpen = allowsAllLoopback(env);
     const outer = MachineServers.around();
@@ -51,7 +55,7 @@ export class Enclosure {
     const namedPaths = [...socketsNamedIn([...given, ...allowed], sockets), ...(outer?.survey.namedPaths ?? [])];
     const paths = sockets.filter((path) => !namedPaths.includes(path));
     // A debugger must be able to attach from outside.
-    const mustShare = isOpen || [...given, env.NODE_OPTIONS ?? ''].some((text) => DEBUGGER.test(text));
+    const mustShare = isOpen || [...words, env.NODE_OPTIONS ?? ''].some((text) => DEBUGGER.test(text));
     this.folder = folder;
     latestGuard = this.guard = !mustShare && allowsNamespace(paths) ? 'namespace' : 'proxy';
     const listeners = isOpen ? [] : tcpSockets().filter(({ isListening, host }) => isListening && isLoopback(host));
@@ -65,7 +69,7 @@ export class Enclosure {
   }
 
   commandFor(command: readonly string[], endsWithParent = false): readonly string[] {
-    return this.guard === 'namespace' ? inNamespace(command, this.#servers.survey.paths, endsWithParent) : command;
+    return this.guard === 'namespace' ? inNamespace(command, this.#openUnixDoors(), endsWithParent) : command;
   }
 
   watch(pid: number, onForeign: Watched['onForeign']): void {
@@ -84,6 +88,22 @@ export class Enclosure {
     for (const close of this.#closers) close();
     this.#closers.clear();
     for (const port of this.#servers.reached) reachedEarlier.add(port);
+  }
+
+  #openUnixDoors(): Hidden[] {
+    // A socket's path may have about 100 bytes, and the folder's alone can have more.
+    const folder = openSync(this.folder, 'r');
+    const hidden = this.#servers.survey.paths.map((socket, index): Hidden => {
+      const door = createServer((caller) => {
+        new GuardPolicy(this.folder).record(socket);
+        caller.destroy();
+      });
+      door.listen({ path: `/proc/self/fd/${folder}/door-${index}`, writableAll: true, exclusive: true }).unref();
+      this.#closers.add(() => door.close());
+      return [socket, join(this.folder, `door-${index}`)];
+    });
+    this.#closers.add(() => closeSync(folder));
+    return hidden;
   }
 
   #onCaller(caller: Socket): void {

@@ -6,13 +6,22 @@ import { NOWHERE, withoutWithheld } from './withheld.ts';
 const IS_SOURCE = import.meta.url.endsWith('.ts');
 const PRELOAD = fileURLToPath(new URL(IS_SOURCE ? '../../scripts/preload-source.cjs' : 'preload.js', import.meta.url));
 
+const DEFAULTS = {
+  PYTHONUNBUFFERED: '1',
+  // Launchers would call home, and be refused: npm, Prisma, Next.js, and those that follow the convention.
+  npm_config_update_notifier: 'false',
+  CHECKPOINT_DISABLE: '1',
+  NEXT_TELEMETRY_DISABLED: '1',
+  DO_NOT_TRACK: '1',
+};
+
 /** What a program of the user's gets: the shell's variables less those withheld, then `own`, then the guard's. */
 export function guardedEnvironment(
   scratch: string,
   shell = process.env,
   own: NodeJS.ProcessEnv = {},
 ): NodeJS.ProcessEnv {
-  const all = Object.entries({ PYTHONUNBUFFERED: '1', ...socketDecoys(), ...withoutWithheld(shell), ...own });
+  const all = Object.entries({ ...DEFAULTS, ...socketDecoys(), ...withoutWithheld(shell), ...own });
   // A proxy on loopback would carry the subject's calls past the guard.
   const kept = all.filter(([name]) => !PROXY_VARIABLE.test(name) && name !== 'SOAK_PROXY');
   return withPreload({ ...Object.fromEntries(kept), SOAK_SCRATCH: scratch });

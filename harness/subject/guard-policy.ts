@@ -74,7 +74,7 @@ export class GuardPolicy {
   refuseSocket(path: string): NodeJS.ErrnoException | undefined {
     const target = this.#servers?.unnamedSocketAt(path);
     if (!target) return undefined;
-    this.#record(target);
+    this.record(target);
     const message = `the network guard refused ${target}, which is a server of this machine's`;
     return Object.assign(new Error(message), { code: 'ECONNREFUSED', address: path });
   }
@@ -87,14 +87,14 @@ export class GuardPolicy {
   /** Records the attempt, and returns the error to give the caller. */
   refuse(host: string, port?: unknown): NodeJS.ErrnoException {
     const target = targetOf(host, port);
-    this.#record(target);
+    this.record(target);
     const [code, why] = isLoopback(host)
       ? ['ECONNREFUSED', "a server of this machine's"]
       : [isIP(host) === 0 ? 'ENOTFOUND' : 'ENETUNREACH', 'not on loopback'];
     return Object.assign(new Error(`the network guard refused ${target}, which is ${why}`), { code, host });
   }
 
-  #record(target: string): void {
+  record(target: string): void {
     appendFileSync(this.refusalsFile, `${target.replaceAll('\n', ' ')}\n`);
     this.onRefusal?.();
   }

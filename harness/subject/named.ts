@@ -4,6 +4,8 @@ const LOOPBACK = String.raw`(?<![\w.])(?:localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.
 const WITH_PORT = new RegExp(String.raw`(?:${LOOPBACK}"?|(?<=(?:^|[\s=(])["']?|[:,[]["'])):(\d{1,5})\b`, 'gi');
 /** As in `DB_PORT=5432`, `--port 5432`, `"redisPort": 6379` and `-p 5432`. */
 const PORT_SETTING = /(?:port|(?<!\S)-p)["']?[\s=:]*["']?(\d{1,5})\b/gi;
+/** As in `DB_HOST=db.example.com`, `"host": "db"` and `-h db`. A path or a placeholder is on this machine. */
+const OTHER_HOST = new RegExp(String.raw`(?:host(?:name)?|(?<!\S)-h)["']?[ =:]+["']?(?!(?:\w+://)?${LOOPBACK})\w`, 'i');
 /** As in `redis://localhost`. A host alone names no port, since another setting may give it. */
 const URL_WITHOUT_PORT = new RegExp(
   String.raw`(?<![\w+])(\w+)(?:\+\w+)?://(?:[^\s/@]*@)?${LOOPBACK}(?![:{]|\S{0,500}[?&;]port=)`,
@@ -58,14 +60,18 @@ export function withoutInherited<Value>(env: Record<string, Value>, inherited = 
 }
 
 export function portsNamedIn(texts: readonly string[]): number[] {
-  return texts
-    .map(withoutComments)
-    .flatMap((text) => [
-      ...[...text.matchAll(WITH_PORT), ...text.matchAll(PORT_SETTING)].map(([, port]) => Number(port)),
-      ...[...text.matchAll(URL_WITHOUT_PORT)].flatMap(
-        ([, scheme = '']) => USUAL_PORTS.find(([each]) => each.test(scheme))?.[1] ?? [],
-      ),
-    ]);
+  const plain = texts.map(withoutComments);
+  // A port alone may be that host's.
+  const forms = plain.some((text) => OTHER_HOST.test(text)) ? [WITH_PORT] : [WITH_PORT, PORT_SETTING];
+  return plain.flatMap((text) => [
+    ...forms.flatMap((form) => [...text.matchAll(form)].map(([, port]) => Number(port))),
+    ...[...text.matchAll(URL_WITHOUT_PORT)].flatMap(([, scheme = '']) => usualPortOf(scheme) ?? []),
+  ]);
+}
+
+/** There is none for a scheme that does not say what kind of server it leads to, such as `tcp`. */
+export function usualPortOf(scheme: string): number | undefined {
+  return USUAL_PORTS.find(([each]) => each.test(scheme))?.[1];
 }
 
 /** `hosts` are the paths that are given as a host, which is how PostgreSQL's clients name a socket's folder. */

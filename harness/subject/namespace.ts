@@ -5,7 +5,7 @@ import { spawnSync } from 'node:child_process';
 const PROBE_MS = 10_000;
 // glibc resolves no name under AI_ADDRCONFIG unless there is an address besides 127.0.0.1 and ::1.
 // look-ups.ts answers at the addresses of the name servers.
-// Its arguments are the Unix sockets to hide, "--", and the command.
+// Its arguments are each Unix socket to hide and what to put over it, then "--" and the command.
 const SET_UP = `
 (
   PATH=$PATH:/usr/sbin:/sbin
@@ -15,7 +15,7 @@ const SET_UP = `
     [ "$key" != nameserver ] || ip address add "$address" dev lo
   done 2> /dev/null < /etc/resolv.conf
   { echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start; } 2> /dev/null
-  while [ "$1" != -- ]; do [ ! -S "$1" ] || mount -n --bind /dev/null "$1" || [ ! -S "$1" ] || exit; shift; done
+  while [ "$1" != -- ]; do [ ! -S "$1" ] || mount -n --bind "$2" "$1" || [ ! -S "$1" ] || exit; shift 2; done
 ) || exit
 while [ "$1" != -- ]; do shift; done
 shift
@@ -23,10 +23,12 @@ exec "$@"`;
 
 const probes = new Map<boolean, boolean>();
 
-/** `hidden` are paths of Unix sockets, which a network namespace alone would leave in reach. */
-export function inNamespace(command: readonly string[], hidden: readonly string[], endsWithParent = false): string[] {
+/** A network namespace alone would leave a Unix socket in reach. */
+export type Hidden = [socket: string, cover: string];
+
+export function inNamespace(command: readonly string[], hidden: readonly Hidden[], endsWithParent = false): string[] {
   const isRoot = process.getuid?.() === 0;
-  const setUp = ['sh', '-c', SET_UP, 'sh', ...hidden, '--'];
+  const setUp = ['sh', '-c', SET_UP, 'sh', ...hidden.flat(), '--'];
   return [
     'unshare',
     '--net',
@@ -42,7 +44,8 @@ export function inNamespace(command: readonly string[], hidden: readonly string[
 }
 
 /** Containers and AppArmor often forbid it, and only Linux has it. */
-export function allowsNamespace(hidden: readonly string[]): boolean {
+export function allowsNamespace(sockets: readonly string[]): boolean {
+  const hidden = sockets.map((socket): Hidden => [socket, '/dev/null']);
   const hides = hidden.length > 0;
   if (!probes.has(hides)) {
     const [program = '', ...args] = inNamespace(['true'], hidden, true);

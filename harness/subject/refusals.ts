@@ -1,5 +1,5 @@
 // What the network guard has refused to a command's subjects. A subject that swallows the refusal of its billing call
-// would pass with its billing never tried, so each refusal after start-up is unexpected, unless the user allows it.
+// would pass with its billing never tried, so each refusal is unexpected, unless the user allows it.
 import { join } from 'node:path';
 import { FileTail } from '../../logs/file-tail.ts';
 import { MachineServers } from './machine-servers.ts';
@@ -14,11 +14,10 @@ export class Refusals {
   readonly #shared: FileTail | undefined;
   readonly #all = new Set<string>();
   #unrouted: number | undefined;
-  #hasStarted = false;
 
   constructor(ownFile: string) {
     const servers = MachineServers.around();
-    this.#own = new FileTail(ownFile, 'end', (target) => this.#add(target, this.#hasStarted));
+    this.#own = new FileTail(ownFile, 'end', (target) => this.#add(target));
     this.#shared = servers && new FileTail(join(servers.folder, 'refusals'), 'end', (target) => this.#add(target));
     if (servers?.survey.guard === 'namespace') this.#unrouted = unroutedCount();
     runRefusals.open.add(this);
@@ -27,11 +26,6 @@ export class Refusals {
   get all(): string[] {
     this.read();
     return distinct(this.#all);
-  }
-
-  markStarted(): void {
-    this.read();
-    this.#hasStarted = true;
   }
 
   read(): void {
@@ -50,9 +44,9 @@ export class Refusals {
     runRefusals.open.delete(this);
   }
 
-  #add(target: string, isAfterStart = false): void {
+  #add(target: string): void {
     remember(this.#all, target);
-    runRefusals.add(target, isAfterStart);
+    runRefusals.add(target);
   }
 }
 
@@ -60,43 +54,25 @@ class RunRefusals {
   readonly open = new Set<Refusals>();
   readonly #all = new Set<string>();
   readonly #unexpected = new Set<string>();
-  /** What the first subject was refused as it started, alone. Each later one will be too. */
-  #ofStart: Set<string> | undefined;
-  #starting = 0;
-  #allowed: readonly string[] = [];
+  #allowed: readonly string[] | undefined;
 
-  /** `start` starts a subject, with its stores. */
-  async duringStart<T>(allowed: readonly string[], start: () => Promise<T>): Promise<T> {
+  /** From now on, any other refusal keeps the run from passing. */
+  expectOnly(allowed: readonly string[]): void {
     this.#allowed = allowed;
-    this.#read();
-    this.#starting++;
-    try {
-      return await start();
-    } finally {
-      this.#read();
-      this.#starting--;
-      this.#ofStart ??= new Set(this.#all);
-    }
   }
 
-  /** `isAfterStart` is set where the subject is known, and has started. */
-  add(target: string, isAfterStart: boolean): void {
+  add(target: string): void {
     remember(this.#all, target);
-    if (!this.#ofStart || this.isAllowed(target)) return;
-    if (isAfterStart || this.#starting === 0 || !this.#ofStart.has(target)) remember(this.#unexpected, target);
+    if (this.#allowed && !this.isAllowed(target)) remember(this.#unexpected, target);
   }
 
   isAllowed(target: string): boolean {
-    return isAllowed(target, this.#allowed);
+    return isAllowed(target, this.#allowed ?? []);
   }
 
   soFar(): { refused: string[]; unexpected: string[] } {
-    this.#read();
-    return { refused: distinct(this.#all), unexpected: distinct(this.#unexpected) };
-  }
-
-  #read(): void {
     for (const refusals of this.open) refusals.read();
+    return { refused: distinct(this.#all), unexpected: distinct(this.#unexpected) };
   }
 }
 

@@ -31,9 +31,9 @@ export function tcpSockets(): TcpSocket[] {
   });
 }
 
-/** The paths at which something listens. Some may be relative. */
-export function unixListeners(): string[] {
-  return [...textOf('/proc/net/unix').matchAll(UNIX_LISTENER)].map(([, path = '']) => path);
+/** The paths at which something listens in that process's namespace. Some may be relative. */
+export function unixListeners(processFolder = '/proc/self'): string[] {
+  return [...textOf(`${processFolder}/net/unix`).matchAll(UNIX_LISTENER)].map(([, path = '']) => path);
 }
 
 /** How many connections and datagrams have found no route, or may have been look-ups that found no name server. */

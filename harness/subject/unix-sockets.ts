@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import { processFolders } from '../process/proc.ts';
 import { realPathOf } from './machine-servers.ts';
 import { pathsNamedIn } from './named.ts';
+import { socketsOfContainers } from './shared-sockets.ts';
 import { unixListeners } from './socket-tables.ts';
 
 const RUN = String.raw`^(/var)?/run/(user/\d+/)?`;
@@ -12,6 +13,8 @@ const OF_SYSTEM = [
   // Names, users, logs and devices.
   new RegExp(`${RUN}(systemd|dbus(-1)?|nscd|udev|avahi-daemon|samba|nslcd|pcscd|uuidd|cups|WSL)/`),
   /^\/dev\/log$|^\/var\/lib\/sss\/pipes\//,
+  // The doors of enclosures, which are bound through a descriptor.
+  /^\/proc\/self\/fd\/\d+\/door-\d+$/,
   // The desktop, and the keepers of keys.
   new RegExp(`${RUN}(bus$|wayland-\\d|pipewire-\\d|(pulse|at-spi|keyring|gcr|gnupg|p11-kit)/)`),
   /^\/tmp\/(\.(X11|ICE)-unix\/|dbus-\w+$|ssh-\w+\/agent\.)|\/S\.(gpg-agent[\w.]*|dirmngr|keyboxd|scdaemon)$/,
@@ -23,7 +26,7 @@ const SYSTEM_VARIABLES = ['SSH_AUTH_SOCK', 'DBUS_SESSION_BUS_ADDRESS', 'DOCKER_H
 
 /** Their real paths. */
 export function usersSockets(env: NodeJS.ProcessEnv): string[] {
-  const paths = unixListeners()
+  const paths = [...unixListeners(), ...socketsOfContainers()]
     .filter((path) => !isOfSystem(path))
     .flatMap((path) => (path.startsWith('/') ? realPathOf(path) : placesOf(path)));
   const ofSystem = socketsNamedIn(

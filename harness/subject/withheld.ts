@@ -4,13 +4,16 @@ import { allowedWords } from './named.ts';
 const PRODUCTS =
   'POSTGRES(QL)?|REDIS(CLI|CLOUD|TOGO)?|VALKEY|MYSQL|MARIADB|MONGO(DB)?|MSSQL|SQLITE3?|MEMCACHED?|CASSANDRA|CLICKHOUSE|ELASTICSEARCH|RABBITMQ|AMQP|KAFKA|NATS';
 const PLACES = 'URL|URI|HOST|HOSTS|HOSTNAME|PORT|ADDR|ADDRESS|SOCKET|SERVER|ENDPOINT|CONNECTION(_STRING)?';
+const NAME_OF_FILE = /^(DB|DATABASE)$|(^|_)(DB|DATABASE|SQLITE3?)_?(PATH|FILE|FILE_?NAME|DIR|LOCATION)$/;
+/** An SQLite file, perhaps with options after it. */
+const FILE = /^sqlite3?[:+]|\.(db3?|sqlite3?)($|[?;])/i;
 const NAMES = [
   // PGP_KEY and PGID are not libpq's.
   /^PG(?!P(_|$)|ID$)/,
   /^(MYSQL|REDIS|MONGO)/,
   new RegExp(`(^|_)(${PRODUCTS})(_|$)`),
   new RegExp(`(^|_)(DB|DATABASE|DATASOURCE|PG|SQL|BROKER)(_\\w+)?_?(${PLACES})$`),
-  /^(DB|DATABASE)$|(^|_)(DB|DATABASE)_?(PATH|FILE|FILE_?NAME|DIR|LOCATION)$/,
+  NAME_OF_FILE,
   /(^|_)(DSN|CONNECTION_?STRINGS?)(_|$)/,
 ];
 const SCHEMES =
@@ -26,14 +29,13 @@ const VALUES = [
   /@(tcp|unix)\(.*\)\//,
   // An address with no scheme to tell by, as in `localhost:6379`.
   new RegExp(String.raw`(^|[\s,=@]|tcp://)([\w.-]*|\[[\da-f:]+\]):(${PORTS})($|[\s,;/?])`, 'i'),
-  // An SQLite file, perhaps with options after it.
-  /^sqlite3?:|\.(db3?|sqlite3?)($|[?;])/i,
+  FILE,
 ];
 /** npm puts a project's own scripts and settings into some of these, and a folder may have any name. */
 const NEVER = /^(SOAK_|npm_(lifecycle|package)_|(NODE_OPTIONS|PATH|PWD|OLDPWD|INIT_CWD)$)/;
 
-/** An address at which no client finds a server. */
-export const NOWHERE = '/withheld-by-soak';
+/** An address at which no client finds a server, and a path at which no file can be made. */
+export const NOWHERE = '/dev/null/withheld-by-soak';
 
 export function withheldIn(env: NodeJS.ProcessEnv): string[] {
   const allowed = allowedWords(env);
@@ -49,9 +51,13 @@ export function withheldIn(env: NodeJS.ProcessEnv): string[] {
     .sort();
 }
 
+/** One that names a file is not left unset, since a `.env` file would then fill it, and nothing guards files. */
 export function withoutWithheld(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const names = withheldIn(env);
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
+  const kept = { ...env };
+  for (const name of withheldIn(env))
+    if (NAME_OF_FILE.test(name.toUpperCase()) || FILE.test(env[name] ?? '')) kept[name] = NOWHERE;
+    else delete kept[name];
+  return kept;
 }
 
 export function withheldNote(names: readonly string[]): string {

@@ -127,6 +127,7 @@ t.test('what is plainly harmless stays, and so does what is only inherited', asy
     import.meta.filename,
   ];
   const harmful = ['x9Qv27LmPa', 'correct-horse-battery', 'https://hooks.test/T01/B7xQ92kfL0aZ', '4111111111111111'];
+  harmful.push('Winter-2024!', 'Tiger_1987', 'hunter#22', '4829173650', 'https://hooks.test/x7k2/9fq1/zz3p');
   const secrets = new Secrets();
   secrets.learnVariables({ ...[...harmless, ...harmful], PASSED_ON: 'Zq7Zq7Zq7' }, { PASSED_ON: 'Zq7Zq7Zq7' });
   for (const value of [...harmless, 'Zq7Zq7Zq7']) t.equal(secrets.hide(value), value);

@@ -19,7 +19,6 @@ import { learnFromStore } from '../../stores/secret-listener.ts';
 import type { StoreServers } from '../../stores/store-servers.ts';
 import { accepts, answers, Child } from '../../subject/child.ts';
 import type { Guard } from '../../subject/guarded-program.ts';
-import type { Refusals } from '../../subject/refusals.ts';
 import { looksOf } from '../call-patterns.ts';
 import { guardFor } from './guard.ts';
 import { listenForAgents, watchChild, watchFromOutside } from './subject-watch.ts';
@@ -49,8 +48,6 @@ export interface CommandSubject {
   readonly testbed: Testbed;
   readonly startedAt: number;
   readonly troubles: Trouble[];
-  /** A service that was already running has no guard. */
-  readonly refusals: Refusals | undefined;
   /** Whether its latest request was a healthy one that it served. */
   isWarm: boolean;
   /** Gives it a new timeline, and forgets its output and its troubles. */
@@ -120,7 +117,6 @@ export async function startSubject(setting: CommandSetting, startMs: number): Pr
     testbed,
     startedAt,
     troubles,
-    refusals: guard?.refusals,
     isWarm: false,
     turnPage() {
       testbed.timeline = timeline = new Timeline(secrets);

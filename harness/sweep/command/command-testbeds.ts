@@ -23,8 +23,6 @@ const LONGEST_POLL_MS = 30_000;
 /** A subject that starts sooner is replaced after every finding, which is the surer way. */
 const SLOW_START_MS = 1000;
 const MANY_JOBS = 16;
-/** What a subject calls just as its port opens is still part of its start. */
-const AFTER_READY_MS = 150;
 
 interface Subject extends CommandSubject {
   /** The plays in which it had a finding, and after which it was kept. */
@@ -61,11 +59,12 @@ export class CommandTestbeds implements Testbeds {
     this.#setting = { ...setting, waiter, storeServers: new StoreServers(waiter) };
     this.hasFreshSubjects = setting.service.address === undefined;
     this.#jobs = jobs;
+    runRefusals.expectOnly(setting.service.allowedRefusals);
     this.#room = new Room(jobs);
     this.#crowding = Math.ceil(this.#room.mostAtWork / availableParallelism());
     this.#pool = new SharedPool(
       {
-        start: (unwanted) => runRefusals.duringStart(setting.service.allowedRefusals, () => this.#start(unwanted)),
+        start: (unwanted) => this.#start(unwanted),
         end: (subject) => subject.end(),
         expected: () => this.unstartedCases,
       },
@@ -214,8 +213,6 @@ export class CommandTestbeds implements Testbeds {
     const age = (): number => realTime.now() - subject.startedAt;
     if (!this.#hasLearnt) {
       this.#startMs.first = age();
-      if (subject.refusals) await realTime.sleep(AFTER_READY_MS);
-      subject.refusals?.markStarted();
       return subject;
     }
     try {
@@ -224,7 +221,6 @@ export class CommandTestbeds implements Testbeds {
       await subject.end();
       throw error;
     }
-    subject.refusals?.markStarted();
     this.#startMs.later = Math.min(this.#startMs.later ?? Infinity, age());
     return Object.assign(subject, { isWarm: true });
   }

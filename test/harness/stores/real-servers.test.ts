@@ -50,7 +50,7 @@ t.test('unless SOAK_ALLOW lists that very server', async (t) => {
   t.equal(refusedFor('postgres', { schema }, 'localhost,6379'), 'localhost:5432');
 });
 
-t.test("a service may name servers, but none of its store's kind", async (t) => {
+t.test("a service may name a server only by a URL of another kind than its store's", async (t) => {
   for (const [kind, service, server] of [
     ['postgres', { command: 'app --db postgres://me:word@localhost:5544/dev' }, 'localhost:5544'],
     ['postgres', { command: 'app --db localhost:5432' }, 'localhost:5432'],
@@ -60,8 +60,11 @@ t.test("a service may name servers, but none of its store's kind", async (t) => 
     ['postgres', { env: { PGHOST: folder } }, postgres],
     ['redis', { env: { REDIS_URL: `unix://${cache}` } }, cache],
     ['redis', { files: { 'a.json': '{"redis":"localhost:6400"}' } }, 'localhost:6400'],
-    ['redis', { files: { 'a.json': '{"redis":"{redis.url}","auth":"localhost:9000"}' } }, undefined],
-    ['redis', { command: 'app --redis {redis.url} --auth localhost:9000' }, undefined],
+    ['redis', { files: { 'a.json': '{"redis":"{redis.url}","auth":"http://localhost:9000"}' } }, undefined],
+    ['redis', { files: { 'a.json': '{"redis": {"host": "localhost", "port": 6400}}' } }, 'localhost:6400'],
+    ['redis', { command: 'app --peers http://localhost:9000,tcp://localhost:6400' }, 'localhost:6400'],
+    ['postgres', { env: { DB_HOST: 'localhost:5544' } }, 'localhost:5544'],
+    ['postgres', { env: { DB: 'postgresql+psycopg://localhost:5544/dev' } }, 'localhost:5544'],
     ['postgres', { schema: 'migrate', env: { REDIS_URL: 'redis://localhost' } }, undefined],
   ] as const)
     t.equal(refusedFor(kind, service), server, JSON.stringify(service));

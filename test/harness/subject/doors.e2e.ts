@@ -1,10 +1,18 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { project, scenarioFile } from '../../support/cli.ts';
-import { FAR, soakOn, standIn, WITH_NAMESPACE, WITHOUT_NAMESPACE, type Machine } from '../../support/own-network.ts';
+import {
+  FAR,
+  MACHINES,
+  soakOn,
+  standIn,
+  WITH_NAMESPACE,
+  WITHOUT_NAMESPACE,
+  type Machine,
+} from '../../support/own-network.ts';
 
 /** As it starts, it calls the URL in FIRST, the Unix socket in SOCKET, and with curl the URL in CURL. It serves only if it made no call. */
 const APP = `
@@ -63,17 +71,45 @@ t.test('a Unix socket of any name is hidden, even one bound by a relative path, 
     '--',
     'sh',
     '-c',
-    'curl -s --noproxy "*" --unix-socket cache.sock http://localhost; echo [$?] > got.json',
+    'curl -s --noproxy "*" --unix-socket cache.sock http://localhost && echo [200] > got.json || echo [0] > got.json',
   ];
   for (const [machine, command, env, got] of [
     [WITHOUT_NAMESPACE, COMMAND, {}, 'ECONNREFUSED'],
-    [WITH_NAMESPACE, curl, {}, 7],
-    [WITH_NAMESPACE, curl, { SOAK_ALLOW: socket }, 0],
+    [WITH_NAMESPACE, curl, {}, 0],
+    [WITH_NAMESPACE, curl, { SOAK_ALLOW: socket }, 200],
     [WITH_NAMESPACE, COMMAND, { SSH_AUTH_SOCK: socket }, 200],
   ] as const) {
     await soakOn(machine, folder, [...LIST, ...command], { SOCKET: socket, ...env });
     t.same(gotIn(folder), [got], `${JSON.stringify(env)}, ${machine.name}`);
   }
+});
+
+t.test("a call to a container's socket in a shared folder is refused in any language, and is no pass", async (t) => {
+  const folder = project(t, { 'app.mjs': APP, 'shared/.keep': '', 'inside/.keep': '' });
+  const serve = `require('http').createServer((_, response) => (console.log('called'), response.end()))
+    .listen({ path: '${folder}/inside/db.sock', writableAll: true }, () => console.log())`;
+  const mounting = ['sh', '-c', 'mount --bind shared inside && exec "$@"', 'sh', process.execPath, '-e', serve];
+  const server = spawn('unshare', ['--net', '--mount', ...mounting], { cwd: folder });
+  t.teardown(() => void server.kill());
+  let printed = '';
+  await once(server.stdout, 'data');
+  server.stdout.on('data', (text) => (printed += text));
+  const script = `curl -s --noproxy "*" --unix-socket shared/db.sock http://localhost; exec "${process.execPath}" app.mjs`;
+  const args = ['sweep', '--case', 'healthy/repeated', '--', 'sh', '-c', script];
+  for (const machine of MACHINES.filter(({ guard, skip }) => guard === 'namespace' && !skip)) {
+    const { code, stdout } = await soakOn(machine, folder, args);
+    t.same([code, printed], [2, ''], machine.name);
+    t.match(stdout, new RegExp(`^vacuous: .*SOAK_ALLOW=${folder}/shared/db.sock `, 'm'));
+    for (const made of ['.soak', 'got.json']) rmSync(join(folder, made), { recursive: true });
+  }
+  t.equal((await soakOn(WITH_NAMESPACE, folder, args, { SOAK_ALLOW: `${folder}/shared/db.sock` })).code, 0);
+  t.match(printed, 'called');
+});
+
+t.test('a word of a service file does not turn the namespace off', async (t) => {
+  const folder = project(t, { 'app.mjs': APP, 'service.yaml': '# To debug it, add --inspect\nupstream: http1' });
+  const { record } = await soakOn(WITH_NAMESPACE, folder, ['sweep', '--service', 'service.yaml', '--', 'false']);
+  t.equal(record.guard.kind, 'namespace');
 });
 
 t.test("a schema's command that the shell has filled in is refused", async (t) => {

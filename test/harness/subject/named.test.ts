@@ -1,8 +1,9 @@
+import { writeFileSync } from 'node:fs';
 import t from 'tap';
 import { allowedTexts, pathsNamedIn, portsNamedIn, textsOf } from '../../../harness/subject/named.ts';
 import { explainUnexpected, IN_COMMAND } from '../../../harness/subject/refusal-words.ts';
 import { isOfSystem } from '../../../harness/subject/unix-sockets.ts';
-import { withheldIn } from '../../../harness/subject/withheld.ts';
+import { withheldIn, withoutWithheld } from '../../../harness/subject/withheld.ts';
 
 t.test("a usual port comes only from a URL's scheme", async (t) => {
   for (const [text, ports] of Object.entries({
@@ -18,6 +19,14 @@ t.test("a usual port comes only from a URL's scheme", async (t) => {
     t.same(portsNamedIn([text]), ports, text);
   t.same(portsNamedIn(textsOf([], { REDIS_HOST: '127.0.0.1', REDIS_PORT: '{redis.port}' })), []);
   t.same(portsNamedIn(textsOf([], { DB_HOST: 'localhost', DB_PORT: 5433 })), [5433]);
+});
+
+t.test('a port alone names nothing beside a host that is elsewhere', async (t) => {
+  t.same(portsNamedIn(textsOf([], { CACHE_HOST: 'cache.example.test', CACHE_PORT: 6379, OWN: 'localhost:81' })), [81]);
+  for (const text of ['{"host": "db", "port": 5432}', 'psql -h 192.0.2.1 -p 5432', 'hostname: db\nport: 5432'])
+    t.same(portsNamedIn([text]), [], text);
+  for (const host of ['127.0.0.1', '::1', '/tmp', '{redis.host}', 'http://localhost'])
+    t.same(portsNamedIn([`host: "${host}"\nport: 5432`]).at(0), 5432, host);
 });
 
 t.test('a comment names nothing, nor does a number in JSON', async (t) => {
@@ -63,4 +72,10 @@ t.test('a variable that names an SQLite file is withheld', async (t) => {
   for (const STORE of ['file:/h/dev.db', 'file:dev.db?mode=rw', '/h/a.sqlite3', 'a.sqlite', 'sqlite:data'])
     t.same(withheldIn({ STORE }), ['STORE'], STORE);
   t.same(withheldIn({ PWD: '/h/app.db', USE_DB: '1', DB_PASSWORD_FILE: '/h/word', TABLE: '/h/a.dbf' }), []);
+});
+
+t.test('and it stays set, so that no .env file puts a real one in its place', async (t) => {
+  const env = withoutWithheld({ DB_PATH: 'data', STORE: 'sqlite:///a.db', REDIS_URL: 'redis://cache', MODE: 'x' });
+  t.same(Object.keys(env), ['DB_PATH', 'STORE', 'MODE']);
+  for (const path of [env.DB_PATH, env.STORE]) t.throws(() => writeFileSync(path, ''), { code: 'ENOTDIR' });
 });

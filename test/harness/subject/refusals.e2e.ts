@@ -64,9 +64,9 @@ for (const [index, given] of MACHINES.filter(({ guard }) => guard === 'namespace
         const { code, record, stdout } = await soakOn(machine, folder, ['sweep', ...CUT, ...APP_PY], shell);
         t.same([code, record.verdict], [2, 'vacuous']);
         t.same(record.guard.refused, ['a look-up of updates.invalid', 'a look-up of billing.invalid']);
-        t.match(stdout, /^vacuous: .*look-up of billing.invalid; .* --allow-refusal billing.invalid$/m);
+        t.match(stdout, /^vacuous: .*look-up of updates.invalid; .* --allow-refusal updates.invalid; .* billing.invalid$/m);
         if (settings === RESOLVERS[0]) return;
-        const settled = ['sweep', ...TWO_CASES, '--allow-refusal', 'billing.invalid', ...APP_PY];
+        const settled = ['sweep', ...TWO_CASES, '--allow-refusal', '*.invalid', ...APP_PY];
         t.match(await soakOn(machine, folder, settled, shell), { code: 0, stderr: 'billing.invalid, as expected' });
       },
     );
@@ -102,10 +102,16 @@ t.test('a client that ignores the proxy fails a scenario, unless that is expecte
   t.match(byId.BOTH.notes.join(), /a look-up of a.b.invalid,.*did not use HTTP_PROXY/);
 });
 
-t.test('a refusal after the reply is no pass', async (t) => {
+t.test('a refusal as it starts, or after the reply, is no pass', async (t) => {
   const race = ['race', '--upstream', 'http1', '--request', 'GET /', '--request', 'GET /', '--grace', '300ms'];
-  for (const args of [['sweep', ...CUT], ['sweep', ...CUT, '--duration', '3s'], race]) {
-    const shell = { AT_START: 'billing.invalid', LATER: 'billing.invalid' };
+  for (const [when, ...args] of [
+    ['AT_START', 'sweep', ...CUT],
+    ['AT_START', ...race],
+    ['LATER', 'sweep', ...CUT],
+    ['LATER', 'sweep', ...CUT, '--duration', '3s'],
+    ['LATER', ...race],
+  ]) {
+    const shell = { [when]: 'billing.invalid' };
     const { code, stdout } = await soakOn(WITH_NAMESPACE, project(t, FILES), [...args, ...APP_JS], shell);
     t.equal(code, 2);
     t.match(stdout, /^vacuous: .*billing.invalid:80.*hosts: \[billing.invalid\].*--allow-refusal billing.invalid$/m);
@@ -130,7 +136,7 @@ t.test('nor is one after a fault, in any shard or report; but a failure stays on
   t.equal((await soak(['sweep', ...CUT, ...APP_JS], { BUG: 1 })).code, 1);
 });
 
-t.test("a service file's allow-refusal counts in a sweep and in a scenario, and start-up needs none", async (t) => {
+t.test("a service file's allow-refusal counts in a sweep and in a scenario", async (t) => {
   const folder = project(t, {
     ...FILES,
     'service.yaml': `command: ${JSON.stringify(APP_JS.slice(1))}\nallow-refusal: '*.stats.invalid'`,
@@ -138,11 +144,25 @@ t.test("a service file's allow-refusal counts in a sweep and in a scenario, and 
   });
   const shell = { AT_FAULT: 'eu.stats.invalid' };
   const sweep = ['sweep', '--service', 'service.yaml', ...TWO_CASES];
-  t.match(await soakOn(WITH_NAMESPACE, folder, sweep, { ...shell, AT_START: 'updates.invalid' }), {
+  t.match(await soakOn(WITH_NAMESPACE, folder, sweep, { ...shell, AT_START: 'us.stats.invalid' }), {
     code: 0,
-    record: { guard: { refused: ['updates.invalid:80', 'eu.stats.invalid:80'] } },
+    record: { guard: { refused: ['us.stats.invalid:80', 'eu.stats.invalid:80'] } },
   });
   t.match(await soakOn(WITH_NAMESPACE, folder, ['A', ...CUT], shell), { code: 0, stdout: 'eu.stats.invalid:80' });
+});
+
+t.test('npm does not call home', async (t) => {
+  const folder = project(t, { ...FILES, 'package.json': '{ "scripts": { "start": "node app.mjs" } }' });
+  // It is silent in CI, and for a week after it has asked.
+  const shell = {
+    CI: 'false',
+    npm_config_cache: join(folder, 'cache'),
+    npm_config_registry: 'http://packages.invalid',
+  };
+  const sweep = ['sweep', ...CUT, '--', 'npm', 'start'];
+  t.equal((await soakOn(WITH_NAMESPACE, folder, sweep, shell)).code, 0);
+  const asking = await soakOn(WITH_NAMESPACE, folder, sweep, { ...shell, npm_config_update_notifier: 'true' });
+  t.match(asking, { code: 2, stdout: 'packages.invalid' });
 });
 
 t.test('a healthy request that needs a refused call says so', async (t) => {
