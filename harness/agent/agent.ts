@@ -59,12 +59,20 @@ export class Agent {
     return dueAt === Infinity ? undefined : Math.ceil(dueAt - this.#timers.now());
   }
 
-  /** Fires each of the subject's timers that is due within this time, once, however often it would repeat. The clock stays. */
-  async fireEach(withinMs: number): Promise<void> {
+  /**
+   * Fires each of the subject's timers of up to this length, once, however often it would repeat. It gives how many
+   * there were. Each reads the time at which it is due, since a debounce would only set itself again.
+   */
+  async fireEach(longestMs: number): Promise<number> {
     const timers = this.#timers;
-    const due = timers.pending.filter(({ setter, dueAt }) => setter === 'subject' && dueAt <= timers.now() + withinMs);
-    for (const timer of due.sort((a, b) => a.dueAt - b.dueAt))
+    const due = timers.pending.filter(({ setter, delayMs }) => setter === 'subject' && delayMs <= longestMs);
+    for (const timer of due.sort((a, b) => a.dueAt - b.dueAt)) {
+      // A timer may be a millisecond short by the wall clock.
+      timers.borrowedMs = Math.max(0, timer.dueAt - timers.now()) + 1;
       if (timer.isPending && !this.isShared) await timers.fire(timer);
+    }
+    timers.borrowedMs = 0;
+    return due.length;
   }
 
   /** No timer fires until the returned function is called. */

@@ -1,4 +1,6 @@
 // The commands of one order, in all its stores. Each waits at the relay until a step lets it go.
+import { realTime } from '../../basics/time/real-time.ts';
+import { DAY_MS, timeOf } from '../stores/data/times.ts';
 import type { LiveStore } from '../stores/live-store.ts';
 import { shapeOf, type Footprint, type Meaning } from '../stores/relay/conversation.ts';
 import type { Command, Link } from '../stores/relay/link.ts';
@@ -99,7 +101,10 @@ export class StoreSteps {
 /** A key may have the present time in it, and which commands conflict must not change as a second passes. */
 export function steadyFootprintOf(meaning: Meaning): Footprint | undefined {
   const footprint = meaning.footprint();
-  const timeless = (names: string[]): string[] => names.map((name) => name.replaceAll(/\d{6,}/g, '*'));
+  // The subject's clock may have jumped ahead.
+  const span = [realTime.epochMs(), realTime.epochMs() + DAY_MS] as const;
+  const timeless = (names: string[]): string[] =>
+    names.map((name) => name.replaceAll(/\d{6,}/g, (digits) => (timeOf(digits, span) ? '*' : digits)));
   return footprint && { ...footprint, reads: timeless(footprint.reads), writes: timeless(footprint.writes) };
 }
 

@@ -1,9 +1,8 @@
 // A race in which every order fitted is a pass only if a lost write would not have fitted too.
 import type { Finding } from '../../assertions/verdict.ts';
 import { formatCommand } from '../../basics/text.ts';
-import type { Waiting } from '../race/store-steps.ts';
 import { withoutIds } from '../stores/data/item.ts';
-import { isHiddenBy, writesIn, type Write } from '../stores/data/writes.ts';
+import { isHiddenBy, plentifulIn, writesIn, type Write } from '../stores/data/writes.ts';
 import type { Meaning } from '../stores/relay/conversation.ts';
 import type { Run } from './one-run.ts';
 import type { Runner } from './runner.ts';
@@ -17,42 +16,50 @@ export class BlindSpots {
 
   add({ commands }: Run): void {
     const written = new Map<string, Set<string>>();
-    for (const waiting of commands.toReversed()) {
-      const { owner, store, meaning } = waiting;
+    for (const { owner, store, meaning } of commands.toReversed()) {
       const later = written.get(owner + store.kind) ?? new Set<string>();
       written.set(owner + store.kind, later);
-      const { reads = [ANY], writes = meaning.isRead ? [] : [ANY] } = namesOf(waiting);
+      const { reads = [ANY], writes = meaning.isRead ? [] : [ANY] } = meaning.footprint() ?? {};
       // One statement can read and then write, as a function does.
       if (meaning.overlap?.isCompound()) for (const name of writes) later.add(name);
       const rewritten = reads.includes(ANY)
         ? later
         : [...reads, ...writes].filter((name) => later.has(name) || later.has(ANY));
-      for (const name of rewritten)
+      for (const name of [...rewritten].map(withoutIds))
         this.#reads.set(`${name} ${meaning.shape}`, { isTable: store.kind !== 'redis', name, meaning });
       for (const name of writes) later.add(name);
     }
   }
 
-  /** It watches one more run, to see what each actor writes. */
+  /** It watches two more runs, to see what each actor writes. */
   async finding(runner: Runner): Promise<Finding | undefined> {
     const { actors, service, comparesCalls } = runner.settings;
     const blanks = runner.blanks.all.filter(({ isStored }) => isStored);
     if (blanks.length === 0 && service.settings.ignore.length === 0) return undefined;
-    const runs = [await runner.runSoundly({ actors, readsTurns: true })];
-    const writes = writesIn(runs[0]?.turns ?? []);
-    if (blanks.some(({ place }) => !writes.some((write) => write.place === place))) {
-      runs.push(await runner.runSoundly({ actors: actors.toReversed(), readsTurns: true }));
-      writes.push(...writesIn(runs[1]?.turns ?? []));
-    }
+    const runs = [
+      await runner.runSoundly({ actors, readsTurns: true }),
+      await runner.runSoundly({ actors: actors.toReversed(), readsTurns: true }),
+    ];
+    const byRun = runs.map(({ turns }) => writesIn(turns));
+    const writes = byRun.flat();
+    const hidden = writes.filter((write) => isHiddenBy(write, blanks));
     // An id that differs from run to run, though it was there before, is picked at random. Two picks seldom meet by chance.
-    const isPick = ({ place, someId }: Write): boolean =>
-      someId !== undefined &&
-      blanks.some((blank) => blank.kind === 'id' && blank.place === place) &&
-      runner.isSeeded(someId);
-    const hidden = writes.filter((write) => isHiddenBy(write, blanks) || isPick(write));
+    const plentiful = runs.map(({ turns }) => plentifulIn(turns[0]?.changes ?? []));
+    const isPick = (id: string): boolean =>
+      !byRun.every((own) => own.some(({ ids }) => ids.includes(id))) &&
+      (runner.isSeeded(id) || plentiful.some((words) => words.has(id)));
+    // A new random word may have been worked out from what was read, as the next hash of a chain is.
+    const mayFollowFromRead = (write: Write): boolean =>
+      blanks.some(
+        ({ place, kind, leeway }) =>
+          place === write.place &&
+          ((leeway === Infinity && !isRowId(write)) || (kind === 'id' && write.ids.some(isPick))),
+      );
     const vacuous = (message: string): Finding => ({ verdict: 'vacuous', message });
     const placesOf = (some: Write[]): string[] => [...new Set(some.map(({ place }) => place))];
-    const atRisk = placesOf(hidden.filter((write) => this.#isReadFirst(write)));
+    const atRisk = placesOf(
+      writes.filter((write) => (hidden.includes(write) || mayFollowFromRead(write)) && this.#isReadFirst(write)),
+    );
     if (atRisk.length > 0)
       return vacuous(
         `no order broke serial, but the requests read and then write ${atRisk.join(' and ')}, which differs so much from run to run that a lost update would not show; make it repeat or, if it does not matter, pass ${formatCommand(atRisk.flatMap((place) => ['--ignore', place]))}`,
@@ -82,7 +89,7 @@ export class BlindSpots {
   }
 }
 
-function namesOf({ meaning }: Waiting): { reads?: string[]; writes?: string[] } {
-  const { reads, writes } = meaning.footprint() ?? {};
-  return { reads: reads?.map(withoutIds), writes: writes?.map(withoutIds) };
+/** As a cuid or a ULID is, in a column such as `id` or `userId`. A UUID is known by its form alone. */
+function isRowId({ field, ids }: Write): boolean {
+  return /(^|_)id$|Id$/.test(field) && ids.length > 0 && ids.every(({ length }) => length >= 20);
 }

@@ -1,9 +1,7 @@
 // What must have been seen to happen, for a race in which nothing broke to count as a pass.
 import type { ControlRecord } from '../../assertions/ledger.ts';
 import type { Finding } from '../../assertions/verdict.ts';
-import { formatCommand, plural } from '../../basics/text.ts';
 import type { Reply } from '../client/call.ts';
-import type { Comparison } from '../stores/data/outcome.ts';
 import { whyUnused } from '../stores/live-store.ts';
 import { isMixed, type Run } from './one-run.ts';
 import { describeReply } from './replies.ts';
@@ -15,11 +13,9 @@ const isMistake = ({ status = 500 }: Reply): boolean =>
 
 export class Controls {
   readonly #settings: RaceSettings;
-  readonly #comparison: Comparison;
   /** By actor: its latest reply, or else one that is no mistake, or else a success. */
   readonly #best = new Map<string, Reply>();
   readonly #mostMoments = new Map<string, number>();
-  readonly #mostCalls = { serial: new Map<string, number>(), raced: new Map<string, number>() };
   readonly #answeredAfterwards = new Set<number>();
   #hasReachedStore = false;
   #storeError: string | undefined;
@@ -28,8 +24,7 @@ export class Controls {
   #canOverlap = false;
   #interleaved = 0;
 
-  constructor(settings: RaceSettings, comparison: Comparison) {
-    this.#comparison = comparison;
+  constructor(settings: RaceSettings) {
     this.#settings = settings;
   }
 
@@ -39,7 +34,7 @@ export class Controls {
       : [];
   }
 
-  add({ steps, replies, afterwards, calls, flaw, commands, hasTakenTurns = false }: Run): void {
+  add({ steps, replies, afterwards, flaw, commands, hasTakenTurns = false }: Run): void {
     this.#hasTakenTurns ||= hasTakenTurns;
     this.#canOverlap ||= commands.some(({ meaning }) => meaning.overlap);
     this.#flaw ??= flaw;
@@ -48,7 +43,6 @@ export class Controls {
     const rank = (reply: Reply | undefined): number =>
       !reply ? 0 : isMistake(reply) ? 1 : (reply.status ?? 0) < 400 ? 3 : 2;
     for (const [name, reply] of replies) if (rank(reply) >= rank(this.#best.get(name))) this.#best.set(name, reply);
-    const owners = steps.map(({ cell }) => cell?.action ?? '');
     const moments = steps.flatMap(({ cell, options, taken }) =>
       options[taken]?.includes(':') || cell?.action === JUMP ? (cell?.action ?? '') : [],
     );
@@ -56,7 +50,6 @@ export class Controls {
     this.#hasReachedStore ||= steps.some(({ cell }) => cell?.result !== undefined);
     this.#storeError ??= steps.find(({ cell }) => cell?.result?.startsWith('error '))?.cell?.result;
     if (isMixed(moments)) this.#interleaved++;
-    for (const [name, count] of calls) raise(this.#mostCalls[isMixed(owners) ? 'raced' : 'serial'], name, count);
   }
 
   /** It is no loss where each request has only one step, and that cannot be split. */
@@ -92,18 +85,8 @@ export class Controls {
         'no request waited for a store, an upstream or a timer, so there was no place at which to interrupt one; give the service a store (--store) or an upstream (--upstream), and race requests that use it',
     ];
     const lack = lacks.find((each) => each !== false);
-    const doubt = this.#flaw ?? this.#extraCalls;
-    const message = lack ? `nothing was judged: ${lack}` : doubt && `no order broke serial, but ${doubt}`;
+    const message = lack ? `nothing was judged: ${lack}` : this.#flaw && `no order broke serial, but ${this.#flaw}`;
     return message ? { verdict: 'vacuous', message } : undefined;
-  }
-
-  /** They may be a double charge, or only a cache that two requests have missed. */
-  get #extraCalls(): string | undefined {
-    const { serial, raced } = this.#mostCalls;
-    const [name, count = 0] =
-      [...raced].find(([each, most]) => !this.#comparison.ignores(each) && most > (serial.get(each) ?? 0)) ?? [];
-    if (name === undefined || this.#settings.comparesCalls) return undefined;
-    return `${name} got ${plural(count, 'call')} other than GET in one order, and ${serial.get(name) ?? 0} one at a time; if that is a double charge, pass --compare-calls, and if it does no harm, ${formatCommand(['--ignore', name])}`;
   }
 
   get notes(): string[] {

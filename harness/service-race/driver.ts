@@ -10,7 +10,7 @@ import { toStored } from '../result/event-words.ts';
 import type { SweepResult } from '../result/result.ts';
 import { BlindSpots } from './blind-spots.ts';
 import { Controls } from './controls.ts';
-import { findingOfDifference, findingOfHalt, withReplies } from './findings.ts';
+import { doubtOfCalls, findingOfDifference, findingOfHalt, withReplies } from './findings.ts';
 import { findingOfLateWrites } from './late-writes.ts';
 import type { Run } from './one-run.ts';
 import type { Runner } from './runner.ts';
@@ -34,6 +34,7 @@ export class RaceDriver {
   readonly #yardstick: Yardstick;
   readonly #controls: Controls;
   readonly #shown = new Map<PlayedOrder, Shown>();
+  #doubtOfCalls: string | undefined;
   #drifts = 0;
   #checks = 0;
 
@@ -41,7 +42,7 @@ export class RaceDriver {
     this.#name = name;
     this.#runner = runner;
     this.#yardstick = new Yardstick(runner);
-    this.#controls = new Controls(runner.settings, runner.comparison);
+    this.#controls = new Controls(runner.settings);
     runner.onRun = (run) => {
       for (const watcher of [this.#controls, this.#blindSpots]) watcher.add(run);
     };
@@ -134,6 +135,7 @@ export class RaceDriver {
       const judgement = await this.#yardstick.judge(run);
       if (judgement.kind === 'fits') {
         this.#checks++;
+        this.#doubtOfCalls ??= judgement.otherCalls && doubtOfCalls(run.calls, judgement.otherCalls);
         return { steps: run.steps, isWhole: true, outcome: 'pass', sometimes: {} };
       }
       if (judgement.kind === 'stale' && ++this.#drifts === DRIFTS_FOR_FRESH) this.#yardstick.requireFreshSubjects();
@@ -172,9 +174,10 @@ export class RaceDriver {
     const flaw = await this.#runner.flawOfJump();
     const shown = worst && this.#shown.get(worst);
     if (!worst || !shown) {
+      const doubt = flaw ?? this.#doubtOfCalls ?? this.#runner.unheld;
       const lack: Finding | undefined =
         this.#lack ??
-        (flaw ? { verdict: 'vacuous', message: `no order broke serial, but ${flaw}` } : undefined) ??
+        (doubt ? { verdict: 'vacuous', message: `no order broke serial, but ${doubt}` } : undefined) ??
         (await this.#blindSpots.finding(this.#runner)) ??
         (await findingOfLateWrites(this.#runner));
       const notes = lack || only ? [] : this.#controls.notes;

@@ -1,5 +1,6 @@
 // The words of what `soak race` finds.
 import type { Finding, OrderStep } from '../../assertions/verdict.ts';
+import { formatCommand, plural } from '../../basics/text.ts';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import type { Comparison } from '../stores/data/outcome.ts';
 import type { Run } from './one-run.ts';
@@ -23,6 +24,12 @@ export function findingOfDifference(
   const advice = busy ? `. If a ${busy} means that the request never ran, pass --refusal ${busy}` : '';
   const message = `serial: no one-at-a-time order gives this result. The nearest is ${order}${ids}${advice}`;
   return { verdict: 'fail', invariant: 'serial', message, ...comparison.describe(differences) };
+}
+
+/** A call more or less may be a double charge or a lost refund, or only a cache that two requests have missed. */
+export function doubtOfCalls(raced: Run['calls'], serial: Run['calls']): string {
+  const name = [...raced.keys(), ...serial.keys()].find((each) => raced.get(each) !== serial.get(each)) ?? '';
+  return `${name} got ${plural(raced.get(name) ?? 0, 'call')} other than GET in one order, and ${serial.get(name) ?? 0} one at a time; if that is a charge made twice or lost, pass --compare-calls, and if it does no harm, ${formatCommand(['--ignore', name])}`;
 }
 
 /** For an order that did not come to its end. One at a time, every request had. */

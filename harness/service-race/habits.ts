@@ -44,6 +44,18 @@ export class Habits {
     ].filter((note) => note !== false);
   }
 
+  isPoll(shape: string): boolean {
+    return this.background.includes({ shape }) && !this.#jobs.has(shape);
+  }
+
+  /** A job's commands are never held, and so neither are a request's own of the same shape. It says so if there are any. */
+  unheldIn(sightings: Sightings): string | undefined {
+    const shared = sightings.beforeFeeding(this.#queuePolls).filter((shape) => this.#jobs.has(shape));
+    return shared.length === 0
+      ? undefined
+      : `a request's ${shared.map((shape) => shorten(shape, 100)).join(' and ')} was in no order, since a worker sends the same; turn the worker off for the race`;
+  }
+
   /** A request is not over until what it is known to cause late has come, or has had the grace to. */
   awaitLate(sightings: Sightings): Promise<void> {
     return awaitMore(sightings, this.#late, 1, this.#graceMs);

@@ -4,19 +4,18 @@ import { shorten } from '../../basics/text.ts';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import type { Sighting } from '../stores/self-made.ts';
 import type { Bench } from './bench.ts';
-import type { RunPlan } from './one-run.ts';
 import type { Runner } from './runner.ts';
 
 const LOOK_AHEAD_MS = 60_000;
 /** One timer may only set the next. */
-const ROUNDS = 2;
+const MOST_ROUNDS = 12;
 
 export async function findingOfLateWrites(runner: Runner): Promise<Finding | undefined> {
   const { stores, settings } = runner.settings.service;
   if (stores.length === 0) return undefined;
   let lack: string;
   try {
-    const late = await runner.onBench((bench, run) => lateWrites(bench, run, runner));
+    const late = await lateWrites(runner);
     if (late.length === 0) return undefined;
     lack = `none had ${late.map((shape) => shorten(shape, 100)).join(' or ')}, which a timer sends over ${formatDuration(settings.graceMs)} after the reply; raise --grace above that timer or, if it does not matter, --ignore what it writes`;
   } catch (error) {
@@ -27,30 +26,29 @@ export async function findingOfLateWrites(runner: Runner): Promise<Finding | und
   return { verdict: 'vacuous', message: `no order broke serial, but ${lack}` };
 }
 
-/** Plays the actors one at a time, and gives the shapes of the writes that come only once the timers are fired. */
-async function lateWrites(bench: Bench, run: (plan: RunPlan) => Promise<unknown>, runner: Runner): Promise<string[]> {
-  // What earlier runs and the start have left waiting goes first.
-  await fireTimers(bench);
-  await run({ actors: runner.settings.actors });
-  const first = await fireTimers(bench);
-  // A slow poll comes again.
-  const polls = new Set(first.length > 0 ? (await fireTimers(bench, 3 * ROUNDS)).map(({ shape }) => shape) : []);
-  const isLateWrite = (each: Sighting): boolean =>
-    each.isRead === false &&
-    !polls.has(each.shape) &&
-    !bench.sightings.background.includes(each) &&
-    !each.footprint?.()?.writes.every((name) => runner.comparison.ignores(name));
-  return [...new Set(first.filter(isLateWrite).map(({ shape }) => shape))];
+/** The shapes of what the timers write once there have been requests, and not on a subject that has had none. */
+async function lateWrites(runner: Runner): Promise<string[]> {
+  const writes = (await runner.onUsedBench(fireTimers)).filter(
+    ({ isRead, footprint }) =>
+      isRead === false && !footprint?.()?.writes.every((name) => runner.comparison.ignores(name)),
+  );
+  const polls = writes.length > 0 ? await runner.onNewBench(fireTimers) : [];
+  const shapesOf = (all: Sighting[]): Set<string> => new Set(all.map(({ shape }) => shape));
+  const ofPolls = shapesOf(polls);
+  return [...shapesOf(writes)].filter((shape) => !ofPolls.has(shape));
 }
 
-/** Fires the subject's timers early, and gives what it sends meanwhile. */
-async function fireTimers(bench: Bench, rounds = ROUNDS): Promise<Sighting[]> {
+/** Fires the subject's timers early, and gives what it sends meanwhile, apart from the known background. */
+async function fireTimers(bench: Bench): Promise<Sighting[]> {
   const { services, sightings } = bench;
+  const sent: Sighting[][] = [];
   sightings.take();
-  for (let round = 0; round < rounds; round++) {
-    await services.agents.askAll('fireEach', LOOK_AHEAD_MS);
+  while (sent.length < MOST_ROUNDS) {
+    const fired = await services.agents.askAll('fireEach', LOOK_AHEAD_MS);
     await services.windows.quiet.reach({ occasion: 'step' });
+    sent.push(sightings.take());
+    if (fired.every(({ answer }) => answer === 0)) break;
   }
   await bench.awaitDeaths();
-  return sightings.take();
+  return sent.flat().filter((each) => !sightings.background.includes(each));
 }

@@ -65,7 +65,7 @@ export interface Run {
   afterwards: Reply[];
   /** The replies and the changes to the stored data. It is empty if there is a finding. */
   outcome: Item[];
-  /** By upstream, how many calls it got that are not safe to repeat. */
+  /** By upstream, how many calls it got that are not safe to repeat. Those that are ignored are left out. */
   calls: Map<string, number>;
   sequenceStarts: number[];
   /** Why the run did not come to its end. The bench is of no more use then. */
@@ -144,11 +144,13 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     const own = { services, scope, plan, isPatient: true, onEffect, beforeStep, onFlaw, onOverlap: () => {} };
     await play({ actions, holds: bench.holds }, { ...setting, ...own, onStep: (step) => run.steps.push(step) });
     run.lengthMs = realTime.now() - beganAt;
-    const unsafe = upstreams.forgetCalls().filter(({ exchange }) => !SAFE_METHODS.includes(exchange.call.method));
-    for (const [name, { length }] of groupBy(unsafe, ({ upstream }) => upstream || 'upstream'))
-      run.calls.set(name, length);
     await plan.afterActors?.();
     await habits.awaitWorkers(bench.sightings, read);
+    const unsafe = upstreams
+      .forgetCalls()
+      .filter(({ exchange, detail }) => !SAFE_METHODS.includes(exchange.call.method) && !habits.isPoll(detail));
+    for (const [name, { length }] of groupBy(unsafe, ({ upstream }) => upstream || 'upstream'))
+      if (!comparison.ignores(name)) run.calls.set(name, length);
     if (plan.readsTurns) await endTurn();
 
     const items = settings.actors.flatMap(({ name, label }) =>

@@ -120,11 +120,22 @@ export class Runner {
     return this.#bench?.saved.some((each) => each.has(text)) ?? false;
   }
 
-  /** For work between runs, which must all be on one bench. It rejects at the first finding, such as the subject's death. */
-  async onBench<T>(work: (bench: Bench, run: (plan: RunPlan) => Promise<Run>) => Promise<T>): Promise<T> {
-    await this.warm();
-    const bench = (this.#bench ??= await this.#start());
-    return bench.unlessHalted(work(bench, (plan) => this.#runOn(bench, plan)));
+  /** Why some of a request's commands were in no order, if that is so. */
+  get unheld(): string | undefined {
+    return this.#bench && this.#learnt.habits.unheldIn(this.#bench.sightings);
+  }
+
+  /** For work on subjects that have just had the requests. It rejects at the first finding, such as a death. */
+  async onUsedBench<T>(work: (bench: Bench) => Promise<T>): Promise<T> {
+    await this.runSoundly({ actors: this.settings.actors });
+    const bench = this.#bench as Bench;
+    return bench.unlessHalted(work(bench));
+  }
+
+  /** The same, on subjects of its own. */
+  async onNewBench<T>(work: (bench: Bench) => Promise<T>): Promise<T> {
+    const bench = await this.#start();
+    return bench.unlessHalted(work(bench)).finally(() => bench.close());
   }
 
   async flawOfJump(): Promise<string | undefined> {

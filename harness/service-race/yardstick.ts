@@ -1,4 +1,5 @@
 // The outcomes of the one-at-a-time orders, by which every other is judged. Each is run when it is first needed.
+import { isDeepStrictEqual } from 'node:util';
 import { vacuous } from '../../assertions/verdict.ts';
 import { anyVariation, idsAndTimes, sequenceBlanks } from '../stores/data/blanks.ts';
 import type { Item } from '../stores/data/item.ts';
@@ -19,15 +20,20 @@ const FRESH_NOTE =
   'the same requests gave another result after the stores were reset, so the subject keeps state of its own, and each order gets a new process';
 
 export type Judgement =
-  | { kind: 'fits' }
+  /** `otherCalls` are those of an order that it fits, if it fits none that made the same calls. */
+  | { kind: 'fits'; otherCalls?: Run['calls'] }
   /** What was learnt no longer holds, so the order must be played again. */
   | { kind: 'stale' }
   | ({ kind: 'differs'; nearest: Actor[]; isOnlyInIds: boolean } & Differences);
+
+type Fit = Extract<Judgement, { kind: 'fits' }>;
 
 /** What is known of one order. */
 interface Known {
   order: Actor[];
   pattern: Pattern;
+  /** Those of each run from which it was learnt. */
+  calls: Run['calls'][];
   /** How many closer looks it has had, and the longest pause before each step in one. */
   looks: number;
   slowestMs: number;
@@ -61,15 +67,17 @@ export class Yardstick {
     const runner = this.#runner;
     const wasFresh = runner.needsFreshSubjects;
     const tried: { known: Known; outcome: Item[] }[] = [];
+    let fitting: Fit | undefined;
     for (const order of ordersFor(run, runner.settings)) {
       const absent = runner.settings.actors
         .filter((actor) => !order.includes(actor))
         .map(({ name }) => replyGroup(name));
       const [known, outcome] = [await this.#knownOf(order), run.outcome.filter(({ group }) => !absent.includes(group))];
       if (runner.needsFreshSubjects !== wasFresh) return { kind: 'stale' };
-      if (known.pattern.fits(outcome)) return { kind: 'fits' };
-      tried.push({ known, outcome });
+      if (!known.pattern.fits(outcome)) tried.push({ known, outcome });
+      else if (!(fitting = fitOf(known, run)).otherCalls) break;
     }
+    if (fitting) return fitting;
     const distanceOf = ({ known, outcome }: (typeof tried)[number]): number =>
       Object.values(known.pattern.differences(outcome)).flat().length;
     const straysOf = ({ known, outcome }: (typeof tried)[number]): number =>
@@ -80,7 +88,7 @@ export class Yardstick {
     for (const { known, outcome } of tried.slice(0, RECHECKED)) {
       const kind = await this.#recheck(known, { ...run, outcome });
       if (kind === 'stale') return this.#forget();
-      if (kind === 'fits') return { kind };
+      if (kind === 'fits') return fitOf(known, run);
     }
     const [nearest] = tried.sort(byNearness) as [(typeof tried)[number]];
     const [{ order, pattern }, isOnlyInIds] = [nearest.known, distanceOf(nearest) === 0];
@@ -144,12 +152,12 @@ export class Yardstick {
   }
 
   async #knownOf(order: Actor[]): Promise<Known> {
-    const known = this.#known.get(keyOf(order)) ?? { order, pattern: await this.#learn(order), looks: 0, slowestMs: 0 };
+    const known = this.#known.get(keyOf(order)) ?? { order, ...(await this.#learn(order)), looks: 0, slowestMs: 0 };
     this.#known.set(keyOf(order), known);
     return known;
   }
 
-  async #learn(actors: Actor[]): Promise<Pattern> {
+  async #learn(actors: Actor[]): Promise<Pick<Known, 'pattern' | 'calls'>> {
     const runner = this.#runner;
     const [first, second] = [await runner.runSoundly({ actors }), await runner.runSoundly({ actors, ...SLOW })];
     const pattern = patternOf(first, second);
@@ -173,7 +181,7 @@ export class Yardstick {
       pattern.learn(outcome, sequenceBlanks(sequenceStarts));
     }
     runner.blanks.add(pattern.blanks);
-    return pattern;
+    return { pattern, calls: [first.calls, second.calls] };
   }
 
   #unrepeatable(pattern: Pattern, { outcome }: Run): Error {
@@ -183,6 +191,13 @@ export class Yardstick {
     Object.assign(error.finding, this.#runner.comparison.describe(pattern.differences(outcome)));
     return error;
   }
+}
+
+function fitOf(known: Known, { calls }: Run): Fit {
+  return {
+    kind: 'fits',
+    otherCalls: known.calls.some((each) => isDeepStrictEqual(each, calls)) ? undefined : known.calls[0],
+  };
 }
 
 function mayBeChance({ hasVaried, isStored, isFigure }: Stray): boolean {

@@ -110,13 +110,16 @@ export class Sightings {
   /** The shapes of the polls that may read what a request writes, apart from what is ignored. */
   pollsOfRequests(isIgnored: (name: string) => boolean): string[] {
     const writers = this.#commands.filter((each) => !each.isRead && !this.background.includes(each));
-    const isFed = (poll: Command): boolean => {
-      const names = namesOf(poll)?.filter((name) => !isIgnored(name));
-      return writers.some((writer) =>
-        names ? names.some((name) => touches(writer, poll.store, name)) : writer.store === poll.store,
-      );
-    };
+    const isFed = (poll: Command): boolean => writers.some((writer) => feeds(writer, poll, isIgnored));
     return this.#commands.filter((poll) => this.background.includes(poll) && isFed(poll)).map(({ shape }) => shape);
+  }
+
+  /** The shapes that first came before these polls had anything to find, and so not from a worker. */
+  beforeFeeding(shapes: ReadonlySet<string>): string[] {
+    const sides = groupBy(this.#commands, ({ shape }) => shapes.has(shape));
+    const [polls = [], others = []] = [sides.get(true), sides.get(false)];
+    const first = others.findIndex((each) => !each.isRead && polls.some((poll) => feeds(each, poll, () => false)));
+    return [...new Set(others.slice(0, first + 1).map(({ shape }) => shape))];
   }
 
   /** The keys and tables that only the background writes, these shapes aside. Their changes say nothing of a request. */
@@ -143,6 +146,11 @@ function wordsOf(text = ''): string[] {
 function namesOf({ footprint }: Command): string[] | undefined {
   const { reads, writes = [] } = footprint() ?? {};
   return reads && [...reads, ...writes];
+}
+
+function feeds(writer: Command, poll: Command, isIgnored: (name: string) => boolean): boolean {
+  const names = namesOf(poll)?.filter((name) => !isIgnored(name));
+  return names ? names.some((name) => touches(writer, poll.store, name)) : writer.store === poll.store;
 }
 
 /** A view, a function, a trigger or a script can reach what it does not name. So with no footprint, it touches all. */

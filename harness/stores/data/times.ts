@@ -2,7 +2,7 @@
 
 export const WRITTEN_TIME =
   /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::?\d\d)?)?|\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT/;
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 /** A number may count nanoseconds since 1970, and so on up to seconds. */
 const UNITS_MS = [1e-6, 1e-3, 1, 1000];
 /** Or it is the number of a rate limiter's present window, which is this long. */

@@ -11,6 +11,8 @@ import { amountOf, looksLikeId, wordsIn } from './words.ts';
 
 /** What a request moves an amount by varies too, and only one run's is seen. */
 const MARGIN = 4;
+/** Picks among this many meet by chance, in some order of a race. */
+const FEW = 8;
 
 /** The changes to the stores since they were saved, as they stood when a request had ended. */
 export interface Turn {
@@ -28,8 +30,8 @@ export interface Write {
   /** A value that was there before has given way to another, and whether a word of it that looks like an id has gone. */
   isReplacement: boolean;
   hasLostId: boolean;
-  /** One of the words that came or went, if it looks like an id. */
-  someId: string | undefined;
+  /** The first few words that came, or else went, and look like ids. */
+  ids: string[];
   /** It has only followed the clock, as `updated_at` does. */
   isStamp: boolean;
   /** The least by which one request moved an amount there, and a time ahead of the clock. */
@@ -80,7 +82,7 @@ export function writesIn(turns: Turn[]): Write[] {
         field: first.label.replace(/[.[].*/, ''),
         isReplacement: known?.isReplacement === true || (newTexts.length > 0 && lostTexts.length > 0),
         hasLostId: known?.hasLostId === true || (newTexts.length > 0 && lost.some(looksLikeId)),
-        someId: known?.someId ?? (fresh.length > 0 ? fresh : lost).find(looksLikeId),
+        ids: [...(known?.ids ?? []), ...(fresh.length > 0 ? fresh : lost).filter(looksLikeId).slice(0, FEW)],
         isStamp: known?.isStamp !== false && isStamp,
         least: {
           amount: Math.min(least.amount, known?.least.amount ?? Infinity),
@@ -90,6 +92,12 @@ export function writesIn(turns: Turn[]): Write[] {
     }
   }
   return [...writes.values()];
+}
+
+/** The words that stand where there are many to pick from. */
+export function plentifulIn(changes: Item[]): Set<string> {
+  const byPlace = [...valuesOf(changes).values()].map((values) => [...new Set(values.map(({ text }) => text))]);
+  return new Set(byPlace.filter((texts) => texts.length > FEW).flatMap(wordsOf));
 }
 
 /** Whether a blank might take the value that is left if this write is lost. */

@@ -67,16 +67,14 @@ export class Interpreter {
     const described = executions.slice(0, 100).map(({ sql, values }) => describeSql(sql, values));
     const joined = (part: 'text' | 'shape'): string =>
       shorten(described.map((each) => each[part]).join('; '), LONGEST_TEXT);
-    const { verb, table, words } = first.statement;
-    const isLocked =
-      this.#hasBegun && own.length === 1 && verb === 'select' && / for (no key )?update/.test(words.join(' '));
+    const { verb, table } = first.statement;
     return {
       name: [verb.toUpperCase(), table].filter(Boolean).join('-'),
       text: joined('text'),
       shape: joined('shape'),
       isRead: own.every(({ statement }) => statement.isFree || this.#catalog.isRead(statement)),
       footprint: () => this.#catalog.footprintOf(own.flatMap(({ effects }) => effects)),
-      shows: (field) => !isLocked && own.some(({ statement }) => this.#catalog.mayShow(statement, field)),
+      shows: (field) => own.some(({ statement }) => this.#catalog.mayShow(statement, field)),
       overlap,
       readsClock:
         executions.some(({ sql }) => OF_THE_CLOCK.test(sql)) ||

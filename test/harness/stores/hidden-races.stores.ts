@@ -144,6 +144,25 @@ const CORRECT: Record<string, { flags: string[]; code: string; notes?: RegExp }>
       await redis.incr('served');
     });`,
   },
+  'a key with a random code of five or six digits in it': {
+    flags: [...on('redis'), ...ONE],
+    code: `serve(() => redis.set('code:' + Math.floor(Math.random() * 2e5), 1).then(() => redis.incr('sent')).then(String));`,
+  },
+  'a slow poll, and a heartbeat at an upstream': {
+    flags: [...on('redis'), '--upstream', 'http1', ...ONE],
+    code: `const clean = () => redis.del('stale').then(() => setTimeout(clean, 30_000));
+    setTimeout(clean, 30_000);
+    setInterval(() => fetch(UPSTREAM + '/beat', { method: 'POST' }).then((got) => got.text(), () => {}), 50);
+    serve(() => redis.incr('a').then(() => redis.incr('b')).then(() => 200));`,
+  },
+  'rows with long random ids, and a note that names a seeded one': {
+    flags: [...on('postgres'), ...ONE],
+    code: `await pool.query("create table notes as select 'first' as id, '0b9c1a52-7f3e-4d08-9a61-5c2e8d47f6b3' as text");
+    serve(async () => {
+      const [{ text }] = (await pool.query("select * from notes where id = 'first'")).rows;
+      await pool.query('insert into notes values ($1, $2)', [crypto.randomUUID().replaceAll('-', ''), text + ' ' + crypto.randomUUID()]);
+    });`,
+  },
   'a row that is read whole, with a stamp in seconds': {
     flags: on('postgres'),
     code: `await pool.query('alter table wallets add if not exists seen bigint, add if not exists made timestamptz default now()');

@@ -56,6 +56,52 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     'vacuous',
     /read and then write rooms.member/,
   ],
+  'the same, among rooms that the setup has made': [
+    `serve(async (path) => {
+      if (path === 'build') return redis.sadd('rooms', Array.from({ length: 500 }, () => crypto.randomUUID())).then(() => 200);
+      const room = await redis.srandmember('rooms');
+      await redis.multi().srem('rooms', room).rpush('stays', room).exec();
+    });`,
+    'vacuous',
+    /read and then write rooms.member/,
+    ['--setup', 'POST /build', '--instances', '1'],
+  ],
+  'a chain of hashes could fork': [
+    `serve(async () => {
+      const last = (await redis.lindex('audit', -1)) + crypto.randomUUID();
+      await redis.rpush('audit', (await import('node:crypto')).hash('sha256', last));
+    });`,
+    'vacuous',
+    /read and then write audit/,
+  ],
+  'a lock is given back before a random fee is taken': [
+    `serve(async () => {
+      const cents = await transaction((db) => centsOf(db, 'for update'));
+      await setCents(pool, cents - Math.ceil(Math.random() * 1e4));
+      await redis.incr('calls');
+    });`,
+    'vacuous',
+    /read and then write wallets.cents/,
+    ['--store', 'postgres', '--instances', '1', '--orders', '5'],
+  ],
+  "a worker sends a request's own commands": [
+    `const spend = async () => redis.set('used', Number(await redis.get('used')) + 1);
+    (async () => { for (;; await sleep(100)) if (await redis.lpop('jobs')) await spend(); })();
+    serve(() => spend().then(() => redis.rpush('jobs', 'x')).then(() => 202));`,
+    'vacuous',
+    /a request's GET used and SET used was in no order/,
+  ],
+  'a write comes after several sleeps, by the clock, or again and again': [
+    `const later = (at, work) => (Date.now() < at ? setTimeout(later, at - Date.now(), at, work) : work());
+    serve(async () => {
+      void sleep(20_000).then(() => sleep(20_000)).then(() => sleep(20_000)).then(() => redis.incr('slept'));
+      later(Date.now() + 50_000, () => redis.incr('debounced'));
+      setInterval(() => redis.incr('metered'), 40_000);
+      await redis.incr('calls');
+    });`,
+    'vacuous',
+    /none had INCR metered or INCR debounced or INCR slept, which/,
+  ],
   'a timer writes long after the reply': [
     `setInterval(() => redis.incr('minutes'), 60_000);
     serve(() => redis.incr('calls').then(() => void setTimeout(() => redis.incr('bill'), 30_000)));`,
@@ -125,6 +171,22 @@ for (const [name, [code, verdict, words, flags = []]] of Object.entries(OTHER_EN
     t.match(stdout + stderr, words);
   });
 }
+
+t.test('a refund that is lost is no pass, though the data is right', async (t) => {
+  const code = `const post = () => fetch(UPSTREAM, { method: 'POST' }).then((got) => got.text());
+    serve(async (path) => {
+      if (path === 'pay') return (await redis.setnx('order', 'paid')) ? post().then(() => 200) : 409;
+      if (await (BUG ? redis.get('order') : redis.getset('order', 'cancelled'))) await post();
+      await redis.set('order', 'cancelled');
+    });`;
+  const requests = ['--request', 'POST /pay', '--request', 'POST /cancel', '--instances', '1', '--quiet', '5ms'];
+  const args = ['race', '--store', 'redis', '--upstream', 'http1', ...requests];
+  t.match(await runOn(appOf(t, code), args, true), {
+    code: 2,
+    stdout: /got 1 call other than GET in one order, and 2 /,
+  });
+  t.match(await runOn(appOf(t, code), args), { code: 0 });
+});
 
 t.test('a crash is put down to its own order, though a launcher reports it late', async (t) => {
   const folder = appOf(t, OTHER_ENDS['an overlap crashes it'][0]);
