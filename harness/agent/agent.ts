@@ -8,6 +8,7 @@ import { followsClock, jump } from './jump.ts';
 import { OpenHandles } from './open-handles.ts';
 import { Pauses, type Pause, type PauseSettings } from './pauses.ts';
 import { RunOut, type Batch, type NextDue, type Reached, type RunOutSettings } from './run-out.ts';
+import type { Timer } from './timer.ts';
 import { Timers } from './timers.ts';
 import { Traffic, type Answered } from './traffic.ts';
 
@@ -27,6 +28,8 @@ export class Agent {
   #jumping: Promise<void> = Promise.resolve();
   #runOut: RunOut | undefined;
   #pauses: Pauses | undefined;
+  /** How far ahead the clock read when a timer was set by one that `fireEach` had fired. */
+  readonly #leads = new WeakMap<Timer, number>();
   #census: Census | undefined;
 
   /** `jumpedMs` is how far the scenario's clock had jumped when this process started. */
@@ -66,11 +69,13 @@ export class Agent {
   async fireEach(longestMs: number): Promise<number> {
     const timers = this.#timers;
     const due = timers.pending.filter(({ setter, delayMs }) => setter === 'subject' && delayMs <= longestMs);
+    const stopNoting = timers.onStart((timer) => this.#leads.set(timer, timers.borrowedMs));
     for (const timer of due.sort((a, b) => a.dueAt - b.dueAt)) {
       // A timer may be a millisecond short by the wall clock.
-      timers.borrowedMs = Math.max(0, timer.dueAt - timers.now()) + 1;
+      timers.borrowedMs = Math.max(0, timer.dueAt - timers.now()) + (this.#leads.get(timer) ?? 0) + 1;
       if (timer.isPending && !this.isShared) await timers.fire(timer);
     }
+    stopNoting();
     timers.borrowedMs = 0;
     return due.length;
   }

@@ -2,9 +2,10 @@
 import type { Finding } from '../../assertions/verdict.ts';
 import { formatCommand } from '../../basics/text.ts';
 import { withoutIds } from '../stores/data/item.ts';
-import { isHiddenBy, plentifulIn, writesIn, type Write } from '../stores/data/writes.ts';
+import { isHiddenBy, writesIn, type Write } from '../stores/data/writes.ts';
 import type { Meaning } from '../stores/relay/conversation.ts';
 import type { Run } from './one-run.ts';
+import { MAY_HAVE_COUNT, testOfRandomWords } from './random-words.ts';
 import type { Runner } from './runner.ts';
 
 /** Stands for every key or table, where a command has no footprint. */
@@ -43,18 +44,7 @@ export class BlindSpots {
     const byRun = runs.map(({ turns }) => writesIn(turns));
     const writes = byRun.flat();
     const hidden = writes.filter((write) => isHiddenBy(write, blanks));
-    // An id that differs from run to run, though it was there before, is picked at random. Two picks seldom meet by chance.
-    const plentiful = runs.map(({ turns }) => plentifulIn(turns[0]?.changes ?? []));
-    const isPick = (id: string): boolean =>
-      !byRun.every((own) => own.some(({ ids }) => ids.includes(id))) &&
-      (runner.isSeeded(id) || plentiful.some((words) => words.has(id)));
-    // A new random word may have been worked out from what was read, as the next hash of a chain is.
-    const mayFollowFromRead = (write: Write): boolean =>
-      blanks.some(
-        ({ place, kind, leeway }) =>
-          place === write.place &&
-          ((leeway === Infinity && !isRowId(write)) || (kind === 'id' && write.ids.some(isPick))),
-      );
+    const mayFollowFromRead = testOfRandomWords(runner, runs, byRun);
     const vacuous = (message: string): Finding => ({ verdict: 'vacuous', message });
     const placesOf = (some: Write[]): string[] => [...new Set(some.map(({ place }) => place))];
     const atRisk = placesOf(
@@ -81,15 +71,11 @@ export class BlindSpots {
         );
   }
 
-  #isReadFirst({ isTable, name, field }: Write): boolean {
+  #isReadFirst({ isTable, name, field, ids }: Write): boolean {
     const own = withoutIds(name);
+    const shows = (meaning: Meaning): boolean => meaning.shows(field) || ids.some((id) => MAY_HAVE_COUNT.test(id));
     return [...this.#reads.values()].some(
-      (read) => read.isTable === isTable && (read.name === ANY || read.name === own) && read.meaning.shows(field),
+      (read) => read.isTable === isTable && (read.name === ANY || read.name === own) && shows(read.meaning),
     );
   }
-}
-
-/** As a cuid or a ULID is, in a column such as `id` or `userId`. A UUID is known by its form alone. */
-function isRowId({ field, ids }: Write): boolean {
-  return /(^|_)id$|Id$/.test(field) && ids.length > 0 && ids.every(({ length }) => length >= 20);
 }

@@ -12,7 +12,7 @@ import { amountOf, looksLikeId, wordsIn } from './words.ts';
 /** What a request moves an amount by varies too, and only one run's is seen. */
 const MARGIN = 4;
 /** Picks among this many meet by chance, in some order of a race. */
-const FEW = 8;
+export const FEW = 8;
 
 /** The changes to the stores since they were saved, as they stood when a request had ended. */
 export interface Turn {
@@ -94,10 +94,12 @@ export function writesIn(turns: Turn[]): Write[] {
   return [...writes.values()];
 }
 
-/** The words that stand where there are many to pick from. */
-export function plentifulIn(changes: Item[]): Set<string> {
-  const byPlace = [...valuesOf(changes).values()].map((values) => [...new Set(values.map(({ text }) => text))]);
-  return new Set(byPlace.filter((texts) => texts.length > FEW).flatMap(wordsOf));
+/** For each place, how many different values it has, and their words. */
+export function wordsByPlace(changes: Item[]): { values: number; words: Set<string> }[] {
+  return [...valuesOf(changes).values()].map((all) => {
+    const texts = [...new Set(all.map(({ text }) => text))];
+    return { values: texts.length, words: new Set(wordsOf(texts)) };
+  });
 }
 
 /** Whether a blank might take the value that is left if this write is lost. */

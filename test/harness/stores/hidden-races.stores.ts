@@ -163,6 +163,14 @@ const CORRECT: Record<string, { flags: string[]; code: string; notes?: RegExp }>
       await pool.query('insert into notes values ($1, $2)', [crypto.randomUUID().replaceAll('-', ''), text + ' ' + crypto.randomUUID()]);
     });`,
   },
+  "a token of the setup's that each request copies": {
+    flags: [...on('redis'), '--setup', 'POST /in', ...ONE],
+    code: `serve(async (path) => {
+      if (path === 'in') return redis.set('user', crypto.randomUUID().replaceAll('-', '')).then(() => 200);
+      const [user] = await Promise.all([redis.get('user'), redis.llen('visits')]);
+      await redis.rpush('visits', user);
+    });`,
+  },
   'a row that is read whole, with a stamp in seconds': {
     flags: on('postgres'),
     code: `await pool.query('alter table wallets add if not exists seen bigint, add if not exists made timestamptz default now()');

@@ -74,6 +74,17 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     'vacuous',
     /read and then write audit/,
   ],
+  'a count of rows is glued to a random code': [
+    `await pool.query('create table bills (code text)');
+    serve(async () => {
+      const [{ count }] = (await pool.query('select count(*) from bills')).rows;
+      await pool.query('insert into bills values ($1)', ['B000' + count + crypto.randomUUID().slice(0, 8)]);
+      await redis.incr('calls');
+    });`,
+    'vacuous',
+    /read and then write bills.code/,
+    ['--store', 'postgres', '--instances', '1', '--orders', '5'],
+  ],
   'a lock is given back before a random fee is taken': [
     `serve(async () => {
       const cents = await transaction((db) => centsOf(db, 'for update'));
@@ -92,15 +103,17 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     /a request's GET used and SET used was in no order/,
   ],
   'a write comes after several sleeps, by the clock, or again and again': [
-    `const later = (at, work) => (Date.now() < at ? setTimeout(later, at - Date.now(), at, work) : work());
+    `let dueAt;
+    const debounce = () => (Date.now() < dueAt ? setTimeout(debounce, dueAt - Date.now()) : redis.incr('debounced'));
     serve(async () => {
       void sleep(20_000).then(() => sleep(20_000)).then(() => sleep(20_000)).then(() => redis.incr('slept'));
-      later(Date.now() + 50_000, () => redis.incr('debounced'));
+      if (!dueAt) setTimeout(debounce, 50_000);
+      dueAt = Date.now() + 50_000;
       setInterval(() => redis.incr('metered'), 40_000);
       await redis.incr('calls');
     });`,
     'vacuous',
-    /none had INCR metered or INCR debounced or INCR slept, which/,
+    /none had (INCR (metered|debounced|slept)( or |, which)){3}/,
   ],
   'a timer writes long after the reply': [
     `setInterval(() => redis.incr('minutes'), 60_000);

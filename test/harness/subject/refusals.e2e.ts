@@ -64,7 +64,10 @@ for (const [index, given] of MACHINES.filter(({ guard }) => guard === 'namespace
         const { code, record, stdout } = await soakOn(machine, folder, ['sweep', ...CUT, ...APP_PY], shell);
         t.same([code, record.verdict], [2, 'vacuous']);
         t.same(record.guard.refused, ['a look-up of updates.invalid', 'a look-up of billing.invalid']);
-        t.match(stdout, /^vacuous: .*look-up of updates.invalid; .* --allow-refusal updates.invalid; .* billing.invalid$/m);
+        t.match(
+          stdout,
+          /^vacuous: .*look-up of updates.invalid; .* --allow-refusal updates.invalid; .* billing.invalid$/m,
+        );
         if (settings === RESOLVERS[0]) return;
         const settled = ['sweep', ...TWO_CASES, '--allow-refusal', '*.invalid', ...APP_PY];
         t.match(await soakOn(machine, folder, settled, shell), { code: 0, stderr: 'billing.invalid, as expected' });
