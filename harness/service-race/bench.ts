@@ -15,7 +15,7 @@ import { Scope } from '../scenario/scope.ts';
 import type { Services } from '../scenario/services.ts';
 import { spawnSubject, type ChildSubject } from '../scenario/spawned.ts';
 import type { LiveStore } from '../stores/live-store.ts';
-import { Sightings, type Background } from '../stores/self-made.ts';
+import { Sightings, type Background, type Sighting } from '../stores/self-made.ts';
 import type { Saved } from '../stores/servers/backend.ts';
 import type { StoreServers } from '../stores/store-servers.ts';
 import { accepts } from '../subject/child.ts';
@@ -30,6 +30,8 @@ import type { RaceSettings } from './settings.ts';
 /** A subject may open its port before it has made its tables. */
 const STARTING_MS = 150;
 const MOST_STARTING_TURNS = 40;
+const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
+const BODY_BYTES = 2000;
 
 export interface BenchSetting {
   settings: RaceSettings;
@@ -48,6 +50,8 @@ export class Bench {
   readonly sightings: Sightings;
   /** One for each upstream, at the start of its answers. */
   readonly holds: LiveHold[] = [];
+  /** Those that are not safe to repeat, since this list was last emptied. */
+  readonly unsafeCalls: (Sighting & { upstream: string })[] = [];
   upstreams = new SweepUpstreams();
   /** What the first subject's placeholders stand for. */
   values: Values = new Map();
@@ -168,8 +172,15 @@ export class Bench {
       },
     );
     for (const hold of this.holds) hold.open();
-    upstreams.rewrite = (steps, _, { upstream, detail }) => {
-      return this.sightings.add({ shape: detail }) ? steps : held(steps, -1, upstream || 'upstream');
+    upstreams.rewrite = (steps, _, { upstream, detail, exchange: { call } }) => {
+      // A heartbeat and a charge may differ only in their bodies, as in JSON-RPC.
+      const sighting = {
+        shape: detail,
+        text: call.body.toString('utf8', 0, BODY_BYTES),
+        upstream: upstream || 'upstream',
+      };
+      if (!SAFE_METHODS.includes(call.method)) this.unsafeCalls.push(sighting);
+      return this.sightings.add(sighting) ? steps : held(steps, -1, sighting.upstream);
     };
     this.upstreams = upstreams;
   }

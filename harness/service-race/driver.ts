@@ -135,7 +135,7 @@ export class RaceDriver {
       const judgement = await this.#yardstick.judge(run);
       if (judgement.kind === 'fits') {
         this.#checks++;
-        this.#doubtOfCalls ??= judgement.otherCalls && doubtOfCalls(run.calls, judgement.otherCalls);
+        this.#doubtOfCalls ??= judgement.otherCalls && doubtOfCalls(run, judgement.otherCalls);
         return { steps: run.steps, isWhole: true, outcome: 'pass', sometimes: {} };
       }
       if (judgement.kind === 'stale' && ++this.#drifts === DRIFTS_FOR_FRESH) this.#yardstick.requireFreshSubjects();

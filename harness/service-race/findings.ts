@@ -5,7 +5,7 @@ import { formatDuration } from '../../basics/time/milliseconds.ts';
 import type { Comparison } from '../stores/data/outcome.ts';
 import type { Run } from './one-run.ts';
 import { describeReply, replyGroup } from './replies.ts';
-import type { RaceSettings } from './settings.ts';
+import type { Actor, RaceSettings } from './settings.ts';
 import type { Judgement } from './yardstick.ts';
 
 /** A correct service may answer these while another request has its lock. */
@@ -27,9 +27,13 @@ export function findingOfDifference(
 }
 
 /** A call more or less may be a double charge or a lost refund, or only a cache that two requests have missed. */
-export function doubtOfCalls(raced: Run['calls'], serial: Run['calls']): string {
+export function doubtOfCalls(
+  { calls: raced, replies }: Run,
+  { order, calls: [serial = raced] }: { order: Actor[]; calls: Run['calls'][] },
+): string {
+  const hasRefused = [...replies.keys()].some((each) => !order.some(({ name }) => name === each));
   const name = [...raced.keys(), ...serial.keys()].find((each) => raced.get(each) !== serial.get(each)) ?? '';
-  return `${name} got ${plural(raced.get(name) ?? 0, 'call')} other than GET in one order, and ${serial.get(name) ?? 0} one at a time; if that is a charge made twice or lost, pass --compare-calls, and if it does no harm, ${formatCommand(['--ignore', name])}`;
+  return `${name} got ${plural(raced.get(name) ?? 0, 'call')} other than GET in one order, and ${serial.get(name) ?? 0} one at a time${hasRefused ? ', without the request that was refused' : ''}; if that is a charge made twice or lost, pass --compare-calls, and if it does no harm, ${formatCommand(['--ignore', name])}`;
 }
 
 /** For an order that did not come to its end. One at a time, every request had. */

@@ -5,7 +5,7 @@ import { formatDuration } from '../../basics/time/milliseconds.ts';
 import { realTime } from '../../basics/time/real-time.ts';
 import { changesBetween, type Item } from '../stores/data/item.ts';
 import type { Comparison } from '../stores/data/outcome.ts';
-import { Background, type Sightings } from '../stores/self-made.ts';
+import { Background, type Sighting, type Sightings } from '../stores/self-made.ts';
 
 /** Everything here is named by the shape of its command or call. */
 export class Habits {
@@ -44,8 +44,8 @@ export class Habits {
     ].filter((note) => note !== false);
   }
 
-  isPoll(shape: string): boolean {
-    return this.background.includes({ shape }) && !this.#jobs.has(shape);
+  isPoll(sighting: Sighting): boolean {
+    return this.background.includes(sighting) && !this.#jobs.has(sighting.shape);
   }
 
   /** A job's commands are never held, and so neither are a request's own of the same shape. It says so if there are any. */

@@ -1,5 +1,6 @@
 // A write that a timer makes long after the reply is in no order, so a pass would say nothing of it.
 import { findingOf, type Finding } from '../../assertions/verdict.ts';
+import { groupBy } from '../../basics/group-by.ts';
 import { shorten } from '../../basics/text.ts';
 import { formatDuration } from '../../basics/time/milliseconds.ts';
 import type { Sighting } from '../stores/self-made.ts';
@@ -26,16 +27,20 @@ export async function findingOfLateWrites(runner: Runner): Promise<Finding | und
   return { verdict: 'vacuous', message: `no order broke serial, but ${lack}` };
 }
 
-/** The shapes of what the timers write once there have been requests, and not on a subject that has had none. */
+/** The shapes of what the timers write whenever there have been requests, and not on a subject that has had none. */
 async function lateWrites(runner: Runner): Promise<string[]> {
-  const writes = (await runner.onUsedBench(fireTimers)).filter(
-    ({ isRead, footprint }) =>
-      isRead === false && !footprint?.()?.writes.every((name) => runner.comparison.ignores(name)),
+  const isWrite = ({ isRead, footprint }: Sighting): boolean =>
+    isRead === false && !footprint?.()?.writes.every((name) => runner.comparison.ignores(name));
+  const byShape = (all: Sighting[]): Map<string, Sighting[]> => groupBy(all.filter(isWrite), ({ shape }) => shape);
+  const first = byShape(await runner.onUsedBench(fireTimers));
+  if (first.size === 0) return [];
+  // What is due at a time of day does not come again.
+  const again = byShape(await runner.onUsedBench(fireTimers));
+  const idle = byShape(await runner.onNewBench(fireTimers));
+  // A poll repeats. What is sent once after the start excuses only itself.
+  return [...again].flatMap(([shape, { length }]) =>
+    first.has(shape) && (idle.get(shape)?.length ?? 0) < Math.min(2, length) ? shape : [],
   );
-  const polls = writes.length > 0 ? await runner.onNewBench(fireTimers) : [];
-  const shapesOf = (all: Sighting[]): Set<string> => new Set(all.map(({ shape }) => shape));
-  const ofPolls = shapesOf(polls);
-  return [...shapesOf(writes)].filter((shape) => !ofPolls.has(shape));
 }
 
 /** Fires the subject's timers early, and gives what it sends meanwhile, apart from the known background. */

@@ -22,7 +22,6 @@ import { labelOf, type Actor, type RaceSettings } from './settings.ts';
 const HELD_FOR = '1h';
 /** It says that the work is still to be done, so its request has not ended. */
 const ACCEPTED = 202;
-const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
 export interface RunSetting {
   settings: RaceSettings;
@@ -87,7 +86,7 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     sequenceStarts: [],
   };
   const scope = bench.newScope();
-  const { services, subjects, saved, upstreams } = bench;
+  const { services, subjects, saved } = bench;
   const { settings, comparison, habits } = setting;
   const { ledger, waiter, windows, timeline, clock } = services;
   const session = new Session(settings.service.client, bench.values);
@@ -137,7 +136,7 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     if (settings.service.settings.setup.length > 0) await habits.awaitWorkers(bench.sightings, read);
     if (plan.spreadsSequences)
       for (const { backend } of bench.stores) run.sequenceStarts.push(...((await backend.spreadSequences?.()) ?? []));
-    upstreams.forgetCalls();
+    bench.unsafeCalls.length = 0;
     const actions = Object.fromEntries(plan.actors.map((actor) => [actor.name, () => act(actor)]));
     const onEffect = (index: number, effect: Partial<Step>): void => void Object.assign(run.steps[index] ?? {}, effect);
     const onFlaw = (reason: string): void => void (run.flaw = reason);
@@ -146,10 +145,8 @@ export async function runOnce(bench: Bench, setting: RunSetting, plan: RunPlan):
     run.lengthMs = realTime.now() - beganAt;
     await plan.afterActors?.();
     await habits.awaitWorkers(bench.sightings, read);
-    const unsafe = upstreams
-      .forgetCalls()
-      .filter(({ exchange, detail }) => !SAFE_METHODS.includes(exchange.call.method) && !habits.isPoll(detail));
-    for (const [name, { length }] of groupBy(unsafe, ({ upstream }) => upstream || 'upstream'))
+    const unsafe = bench.unsafeCalls.filter((each) => !habits.isPoll(each));
+    for (const [name, { length }] of groupBy(unsafe, ({ upstream }) => upstream))
       if (!comparison.ignores(name)) run.calls.set(name, length);
     if (plan.readsTurns) await endTurn();
 

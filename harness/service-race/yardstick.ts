@@ -20,8 +20,8 @@ const FRESH_NOTE =
   'the same requests gave another result after the stores were reset, so the subject keeps state of its own, and each order gets a new process';
 
 export type Judgement =
-  /** `otherCalls` are those of an order that it fits, if it fits none that made the same calls. */
-  | { kind: 'fits'; otherCalls?: Run['calls'] }
+  /** `otherCalls` is an order that it fits, if it fits none that made the same calls. */
+  | { kind: 'fits'; otherCalls?: Pick<Known, 'order' | 'calls'> }
   /** What was learnt no longer holds, so the order must be played again. */
   | { kind: 'stale' }
   | ({ kind: 'differs'; nearest: Actor[]; isOnlyInIds: boolean } & Differences);
@@ -196,7 +196,7 @@ export class Yardstick {
 function fitOf(known: Known, { calls }: Run): Fit {
   return {
     kind: 'fits',
-    otherCalls: known.calls.some((each) => isDeepStrictEqual(each, calls)) ? undefined : known.calls[0],
+    otherCalls: known.calls.some((each) => isDeepStrictEqual(each, calls)) ? undefined : known,
   };
 }
 

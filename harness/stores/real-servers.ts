@@ -22,8 +22,15 @@ export function checkSchemaCommand(kind: StoreKind, command: readonly string[]):
 /** A service may name the user's other servers, by a URL that shows them to be of another kind than its store. */
 export function checkSettings(kind: StoreKind, what: string, texts: readonly string[]): void {
   const { port } = KINDS[kind];
-  const unlessOfOther = (url: string, scheme: string): string => ((usualPortOf(scheme) ?? port) === port ? url : '');
-  refuse(kind, what, serversNamedIn(texts.map((text) => text.replaceAll(ANY_URL, unlessOfOther))));
+  const urls = texts.flatMap((text) => [...text.matchAll(ANY_URL)]);
+  const ofOtherKinds = serversNamedIn(
+    urls.flatMap(([url, scheme = '']) => ((usualPortOf(scheme) ?? port) === port ? [] : url)),
+  );
+  refuse(
+    kind,
+    what,
+    serversNamedIn(texts).filter((server) => !ofOtherKinds.includes(server)),
+  );
 }
 
 /** These take the place of the store's own variables, for the schema's command too. */

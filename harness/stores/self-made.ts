@@ -9,7 +9,7 @@ const KEPT = { recent: 5000, texts: 50 };
 
 type Command = Meaning & { store: StoreKind };
 
-/** A store's command, or with no text a call to an upstream. */
+/** A store's command, or a call to an upstream, whose text is the start of its body. */
 export type Sighting = Pick<Meaning, 'shape'> & Partial<Command>;
 
 /** What keeps coming with no request, by its shape. */
@@ -74,7 +74,7 @@ export class Sightings {
   }
 
   isOfStore(shape: string): boolean {
-    return this.#known.get(shape)?.has(undefined) === false;
+    return this.#commands.some((each) => each.shape === shape);
   }
 
   /** Those that have come since the last call. */

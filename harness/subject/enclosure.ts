@@ -12,6 +12,7 @@ import { Socket as UdpSocket } from 'node:dgram';
 import { closeSync, openSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
+import { InputError } from '../../basics/input/input-error.ts';
 import type { Door } from './doors.ts';
 import { socketDecoys } from './environment.ts';
 import { GuardPolicy, isLoopback } from './guard-policy.ts';
@@ -98,7 +99,10 @@ export class Enclosure {
         new GuardPolicy(this.folder).record(socket);
         caller.destroy();
       });
+      door.on('error', () => {});
       door.listen({ path: `/proc/self/fd/${folder}/door-${index}`, writableAll: true, exclusive: true }).unref();
+      if (!door.listening)
+        throw new InputError(`cannot make a Unix socket in ${this.folder}; set TMPDIR to a local folder`);
       this.#closers.add(() => door.close());
       return [socket, join(this.folder, `door-${index}`)];
     });

@@ -5,7 +5,10 @@ const WITH_PORT = new RegExp(String.raw`(?:${LOOPBACK}"?|(?<=(?:^|[\s=(])["']?|[
 /** As in `DB_PORT=5432`, `--port 5432`, `"redisPort": 6379` and `-p 5432`. */
 const PORT_SETTING = /(?:port|(?<!\S)-p)["']?[\s=:]*["']?(\d{1,5})\b/gi;
 /** As in `DB_HOST=db.example.com`, `"host": "db"` and `-h db`. A path or a placeholder is on this machine. */
-const OTHER_HOST = new RegExp(String.raw`(?:host(?:name)?|(?<!\S)-h)["']?[ =:]+["']?(?!(?:\w+://)?${LOOPBACK})\w`, 'i');
+const OTHER_HOST = new RegExp(
+  String.raw`(?:(?<!local)host(?:name)?|(?<!\S)-h)["']?[ =:]+["']?(?!(?:\w+://)?${LOOPBACK})\w`,
+  'i',
+);
 /** As in `redis://localhost`. A host alone names no port, since another setting may give it. */
 const URL_WITHOUT_PORT = new RegExp(
   String.raw`(?<![\w+])(\w+)(?:\+\w+)?://(?:[^\s/@]*@)?${LOOPBACK}(?![:{]|\S{0,500}[?&;]port=)`,

@@ -12,7 +12,10 @@ import { unroutedCount } from './socket-tables.ts';
 
 const REMEMBERED = 100;
 export const hostName = v.pipe(v.string(), v.regex(/^[\w.:-]+$/, 'expected a host such as api.example.com, not a URL'));
-export const hostGlob = v.pipe(v.string(), v.regex(/^[\w.:*-]+$/, 'expected a host such as *.example.com, not a URL'));
+export const hostGlob = v.pipe(
+  v.string(),
+  v.regex(/^[\w.:*-]+$|^\//, 'expected a host such as *.example.com, not a URL'),
+);
 
 export class Network {
   readonly #policy: GuardPolicy;

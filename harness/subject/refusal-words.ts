@@ -25,7 +25,11 @@ export const IN_SCENARIO: Remedies = {
 export function isAllowed(target: string, allowed: readonly (string | RegExp)[]): boolean {
   const forms = [target, ...hostsIn(target)];
   return allowed.some((each) =>
-    forms.some((form) => (typeof each === 'string' ? picomatch.isMatch(form, normalHost(each)) : contains(form, each))),
+    forms.some((form) =>
+      typeof each === 'string'
+        ? picomatch.isMatch(form, normalHost(each), { nocase: true, dot: true })
+        : contains(form, each),
+    ),
   );
 }
 
@@ -50,8 +54,6 @@ export function explainRefusal(target: string, { map }: Remedies = IN_COMMAND): 
 /** For a refusal that decides a verdict, which expecting it settles too. */
 export function explainUnexpected(target: string, remedies: Remedies): string {
   const [host = ''] = hostsIn(target);
-  // What is expected is given as a host, so it cannot be a Unix socket.
-  if (host.startsWith('/')) return explainRefusal(target, remedies);
   return `${explainRefusal(target, remedies)}, or expect it with ${remedies.allow(isLoopback(host) ? target : host)}`;
 }
 

@@ -11,8 +11,7 @@ import { amountOf, looksLikeId, wordsIn } from './words.ts';
 
 /** What a request moves an amount by varies too, and only one run's is seen. */
 const MARGIN = 4;
-/** Picks among this many meet by chance, in some order of a race. */
-export const FEW = 8;
+const KEPT_IDS = 8;
 
 /** The changes to the stores since they were saved, as they stood when a request had ended. */
 export interface Turn {
@@ -27,6 +26,8 @@ export interface Write {
   isTable: boolean;
   name: string;
   field: string;
+  /** How many of the requests wrote there. */
+  writers: number;
   /** A value that was there before has given way to another, and whether a word of it that looks like an id has gone. */
   isReplacement: boolean;
   hasLostId: boolean;
@@ -80,9 +81,10 @@ export function writesIn(turns: Turn[]): Write[] {
         isTable: first.item.group.startsWith('table '),
         name: bareNameOf(first.item),
         field: first.label.replace(/[.[].*/, ''),
+        writers: (known?.writers ?? 0) + 1,
         isReplacement: known?.isReplacement === true || (newTexts.length > 0 && lostTexts.length > 0),
         hasLostId: known?.hasLostId === true || (newTexts.length > 0 && lost.some(looksLikeId)),
-        ids: [...(known?.ids ?? []), ...(fresh.length > 0 ? fresh : lost).filter(looksLikeId).slice(0, FEW)],
+        ids: [...(known?.ids ?? []), ...(fresh.length > 0 ? fresh : lost).filter(looksLikeId).slice(0, KEPT_IDS)],
         isStamp: known?.isStamp !== false && isStamp,
         least: {
           amount: Math.min(least.amount, known?.least.amount ?? Infinity),
@@ -92,14 +94,6 @@ export function writesIn(turns: Turn[]): Write[] {
     }
   }
   return [...writes.values()];
-}
-
-/** For each place, how many different values it has, and their words. */
-export function wordsByPlace(changes: Item[]): { values: number; words: Set<string> }[] {
-  return [...valuesOf(changes).values()].map((all) => {
-    const texts = [...new Set(all.map(({ text }) => text))];
-    return { values: texts.length, words: new Set(wordsOf(texts)) };
-  });
 }
 
 /** Whether a blank might take the value that is left if this write is lost. */

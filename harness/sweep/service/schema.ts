@@ -137,7 +137,7 @@ const upstreamSchema = orShort(
     preset: maybe(SCHEMAS.preset),
     protocol: maybe(SCHEMAS.protocol),
     messages: maybe(described(SCHEMAS.messages, 'The length of the built-in answer.')),
-    hosts: maybe(described(listOf(hostName), "A Node subject's calls to these hosts come here, as http or https.")),
+    hosts: maybe(described(listOf(hostName), "The subject's calls to these hosts come here, as http or https.")),
     port: maybe(described(SCHEMAS.port, 'A fixed port, for a service that is already running.')),
     require: maybe(described(listOf(SCHEMAS.policy), 'Policies to judge in the cases at this upstream.')),
     allow: maybe(described(listOf(v.string()), 'Invariants not to judge in the cases at this upstream.')),
@@ -228,7 +228,9 @@ export const serviceEntries = {
   'at-most-once': maybe(described(listOf(v.string()), 'Each grows by at most one for each request.')),
   require: maybe(described(listOf(SCHEMAS.policy), 'Policies to judge.')),
   allow: maybe(described(listOf(v.string()), 'Invariants not to judge.')),
-  'allow-refusal': maybe(described(listOf(hostGlob), 'Hosts or globs that the service may call in vain.')),
+  'allow-refusal': maybe(
+    described(listOf(hostGlob), 'Hosts, paths of Unix sockets or globs that the service may call in vain.'),
+  ),
   known: maybe(
     described(
       listOf(fields({ case: v.string(), breaks: v.string(), why: v.pipe(text, v.regex(/\S/, 'is empty')) })),

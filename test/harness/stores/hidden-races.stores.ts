@@ -171,6 +171,13 @@ const CORRECT: Record<string, { flags: string[]; code: string; notes?: RegExp }>
       await redis.rpush('visits', user);
     });`,
   },
+  'a signup with a salted hash': {
+    flags: [...on('redis'), ...ONE],
+    code: `serve(async () => {
+      if (await redis.hget('users', 'ann')) return 409;
+      return (await redis.hsetnx('users', 'ann', crypto.randomUUID().replaceAll('-', ''))) ? 201 : 409;
+    });`,
+  },
   'a row that is read whole, with a stamp in seconds': {
     flags: on('postgres'),
     code: `await pool.query('alter table wallets add if not exists seen bigint, add if not exists made timestamptz default now()');

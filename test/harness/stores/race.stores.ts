@@ -58,7 +58,7 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
   ],
   'the same, among rooms that the setup has made': [
     `serve(async (path) => {
-      if (path === 'build') return redis.sadd('rooms', Array.from({ length: 500 }, () => crypto.randomUUID())).then(() => 200);
+      if (path === 'build') return redis.sadd('rooms', Array.from({ length: 40 }, () => crypto.randomUUID())).then(() => 200);
       const room = await redis.srandmember('rooms');
       await redis.multi().srem('rooms', room).rpush('stays', room).exec();
     });`,
@@ -104,7 +104,7 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
   ],
   'a write comes after several sleeps, by the clock, or again and again': [
     `let dueAt;
-    const debounce = () => (Date.now() < dueAt ? setTimeout(debounce, dueAt - Date.now()) : redis.incr('debounced'));
+    const debounce = () => (Date.now() < dueAt ? setTimeout(debounce, dueAt - Date.now()) : ((dueAt = 0), redis.incr('debounced')));
     serve(async () => {
       void sleep(20_000).then(() => sleep(20_000)).then(() => sleep(20_000)).then(() => redis.incr('slept'));
       if (!dueAt) setTimeout(debounce, 50_000);
@@ -115,8 +115,27 @@ const OTHER_ENDS: Record<string, [code: string, verdict: string, words: RegExp, 
     'vacuous',
     /none had (INCR (metered|debounced|slept)( or |, which)){3}/,
   ],
+  'a charge goes where the heartbeats go': [
+    `const rpc = (method) => fetch(UPSTREAM, { method: 'POST', body: JSON.stringify({ method }) }).then((got) => got.text(), () => {});
+    setInterval(rpc, 100, 'ping');
+    serve(async () => void ((await redis.get('paid')) || (await rpc('charge'), await redis.set('paid', 1))));`,
+    'vacuous',
+    /upstream got 2 calls other than GET in one order, and 1 one at a time;/,
+    ['--upstream', 'http1', '--quiet', '5ms'],
+  ],
+  'a request is refused after its call': [
+    `serve(async () => {
+      await fetch(UPSTREAM, { method: 'POST' }).then((got) => got.text());
+      if (!(await redis.set('busy', 1, 'NX'))) return 409;
+      await redis.multi().incr('used').del('busy').exec();
+    });`,
+    'vacuous',
+    /2 calls .* without the request that was refused/,
+    ['--upstream', 'http1', '--quiet', '5ms'],
+  ],
   'a timer writes long after the reply': [
     `setInterval(() => redis.incr('minutes'), 60_000);
+    setTimeout(() => redis.incr('bill'), 45_000);
     serve(() => redis.incr('calls').then(() => void setTimeout(() => redis.incr('bill'), 30_000)));`,
     'vacuous',
     /none had INCR bill, which a timer sends/,

@@ -63,6 +63,7 @@ t.test("a service may name a server only by a URL of another kind than its store
     ['redis', { files: { 'a.json': '{"redis":"{redis.url}","auth":"http://localhost:9000"}' } }, undefined],
     ['redis', { files: { 'a.json': '{"redis": {"host": "localhost", "port": 6400}}' } }, 'localhost:6400'],
     ['redis', { command: 'app --peers http://localhost:9000,tcp://localhost:6400' }, 'localhost:6400'],
+    ['redis', { command: 'env API_HOST=http://127.0.0.1:9000 REDIS_PORT=6400 app' }, 'localhost:6400'],
     ['postgres', { env: { DB_HOST: 'localhost:5544' } }, 'localhost:5544'],
     ['postgres', { env: { DB: 'postgresql+psycopg://localhost:5544/dev' } }, 'localhost:5544'],
     ['postgres', { schema: 'migrate', env: { REDIS_URL: 'redis://localhost' } }, undefined],

@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import t from 'tap';
+import { validate } from '../../../basics/input/validate.ts';
 import { allowedTexts, pathsNamedIn, portsNamedIn, textsOf } from '../../../harness/subject/named.ts';
-import { explainUnexpected, IN_COMMAND } from '../../../harness/subject/refusal-words.ts';
+import { hostGlob } from '../../../harness/subject/network.ts';
+import { explainUnexpected, IN_COMMAND, isAllowed } from '../../../harness/subject/refusal-words.ts';
 import { isOfSystem } from '../../../harness/subject/unix-sockets.ts';
 import { withheldIn, withoutWithheld } from '../../../harness/subject/withheld.ts';
 
@@ -25,6 +27,7 @@ t.test('a port alone names nothing beside a host that is elsewhere', async (t) =
   t.same(portsNamedIn(textsOf([], { CACHE_HOST: 'cache.example.test', CACHE_PORT: 6379, OWN: 'localhost:81' })), [81]);
   for (const text of ['{"host": "db", "port": 5432}', 'psql -h 192.0.2.1 -p 5432', 'hostname: db\nport: 5432'])
     t.same(portsNamedIn([text]), [], text);
+  t.same(portsNamedIn(['env PGHOST=localhost PGPORT=5432 AUTH=http://localhost:81 app']), [81, 5432]);
   for (const host of ['127.0.0.1', '::1', '/tmp', '{redis.host}', 'http://localhost'])
     t.same(portsNamedIn([`host: "${host}"\nport: 5432`]).at(0), 5432, host);
 });
@@ -62,8 +65,16 @@ t.test("the system's Unix sockets are told from the user's", async (t) => {
   t.same([...system, ...users].filter(isOfSystem), system);
 });
 
-t.test('the refusal of a Unix socket says how to name it', async (t) => {
-  t.match(explainUnexpected('/tmp/.s.PGSQL.5432', IN_COMMAND), /SOAK_ALLOW=\/tmp\/.s.PGSQL.5432 before the command$/);
+t.test('the refusal of a Unix socket says how to name it, and how to expect it', async (t) => {
+  const path = '/tmp/.s.PGSQL.5432';
+  t.match(
+    explainUnexpected(path, IN_COMMAND),
+    `SOAK_ALLOW=${path} before the command, or expect it with --allow-refusal ${path}`,
+  );
+  t.same(
+    [path, '/tmp/*', '/run/*'].map((each) => isAllowed(path, [validate(hostGlob, each)])),
+    [true, true, false],
+  );
 });
 
 t.test('a variable that names an SQLite file is withheld', async (t) => {
