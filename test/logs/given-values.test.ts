@@ -10,10 +10,11 @@ t.test('a short value is shown only if it reads as words', async (t) => {
     secrets.learnRequest({ headers: { 'x-gate': value } }, 'given');
     return secrets.hide(value) === value;
   };
-  const random = 'k3x9-7qp2-z8 a3e9-7op2-u8 qwhzkxplmnvb QWHZKXPLMNVB 4821-9930-17 https://hooks.test/qwhzkxplmnvb';
+  const random =
+    'pass-12345 k3x9-7qp2-z8 a3e9-7op2-u8 qwhzkxplmnvb QWHZKXPLMNVB 4821-9930-17 https://hooks.test/qwhzkxplmnvb';
   t.same(random.split(' ').filter(shown), []);
   const words =
-    'production application/json gpt-4o-mini gpt-4.1-mini alexander christopher jane.smith user-12345 postgresql 127.0.0.1:80'.split(
+    'production application/json gpt-4o-mini gpt-4.1-mini alexander christopher jane.smith user-42 postgresql 127.0.0.1:80'.split(
       ' ',
     );
   t.same(words.filter(shown), words);

@@ -46,7 +46,7 @@ const works = (t, ...args: Parameters<typeof shell>) =>
   );
 
 const tools = project(t, { 'package.json': '{}' });
-t.plan(5);
+t.plan(4);
 await shell(tools, `npm install --no-audit --ignore-scripts ${NODE_20}@20`);
 const node20 = join(tools, 'node_modules', NODE_20, 'bin/node');
 const tarball = await pack(t);
@@ -64,7 +64,8 @@ await t.test('the tarball', async (t) => {
 
 t.jobs = 2;
 for (const source of [`git+file://${repository}`, tarball]) {
-  for (const type of ['module', 'commonjs']) {
+  // Both give the same files, so one is enough for CommonJS.
+  for (const type of source === tarball ? ['module', 'commonjs'] : ['module']) {
     t.test(`from ${source === tarball ? 'npm pack' : 'a git URL'}, as ${type}`, { timeout: 900_000 }, async (t) => {
       const folder = project(t, { ...FILES, 'package.json': JSON.stringify({ type }) });
       await shell(folder, `npm install --no-audit ${source}`);

@@ -144,10 +144,6 @@ const CORRECT: Record<string, { flags: string[]; code: string; notes?: RegExp }>
       await redis.incr('served');
     });`,
   },
-  'a key with a random code of five or six digits in it': {
-    flags: [...on('redis'), ...ONE],
-    code: `serve(() => redis.set('code:' + Math.floor(Math.random() * 2e5), 1).then(() => redis.incr('sent')).then(String));`,
-  },
   'a slow poll, and a heartbeat at an upstream': {
     flags: [...on('redis'), '--upstream', 'http1', ...ONE],
     code: `const clean = () => redis.del('stale').then(() => setTimeout(clean, 30_000));

@@ -59,12 +59,12 @@ for (const machine of MACHINES) {
     const shell = { AT_START, REDIS_URL: 'redis://127.0.0.1:1', CACHE: 'redis://canary', PGSERVICE: 'dev' };
     const args = ['sweep', ...ONE_CASE, '--', 'env', `REDIS_URL=redis://localhost:${named.port}`, 'python3', 'app.py'];
     const { code, record, stdout, stderr } = await soakOn(machine, folder, args, shell);
-    t.equal(code, 0, stderr);
+    t.same([code, record.verdict, record.results[0].verdict], [2, 'vacuous', 'pass'], stderr);
     t.same([far.calls, unnamed.calls, socket.calls], [[], [], []]);
     const { env, got, uid, status } = seenIn(folder);
     t.same(got.slice(0, 2), ['real', 'refused']);
     t.same([env.REDIS_URL, env.CACHE, env.PGSERVICE], [`redis://localhost:${named.port}`, undefined, undefined]);
-    t.equal(env.PGHOST, guard === 'proxy' ? '/withheld-by-soak' : undefined);
+    t.equal(env.PGHOST, guard === 'proxy' ? '/dev/null/withheld-by-soak' : undefined);
     t.equal(uid, name.includes('nobody') ? 65_534 : process.getuid?.());
     if (name.includes('nobody')) t.match(status, /CapEff:\s0{16}/);
     t.hasStrict(record.guard, { kind: guard, withheld: ['CACHE', 'PGSERVICE', 'REDIS_URL'] });
@@ -74,6 +74,7 @@ for (const machine of MACHINES) {
     t.match(stderr, `refused ${FAR}:${far.port}; to answer it`);
     if (guard === 'proxy') return;
     t.match(stderr, `SOAK_ALLOW=127.0.0.1:${unnamed.port}`);
+    t.match(stderr, `SOAK_ALLOW=${join(folder, '.s.PGSQL.5432')}`);
     t.match(stderr, 'did not use HTTP_PROXY');
   });
 
