@@ -74,6 +74,7 @@ export async function playForSlots(
 export async function recover(stage: Stage): Promise<void> {
   const { testbed, upstreams, struck, othersCalls, facts } = stage;
   await stage.recover();
+  await stage.recountAttempts();
   await judgeStored(stage);
   // An overlap opens a second connection, which a sound subject may never need again.
   testbed.trail.addCase(upstreams.calls, othersCalls.size > 0 ? [] : struck);

@@ -32,6 +32,7 @@ export class Stage {
   readonly #probes: Probe[] = [];
   readonly #isBrisk: boolean;
   #mostAttempts = 0;
+  #newCallsCounted = Infinity;
   #start = { atMs: 0, bareConnections: 0, arrivals: 0, requests: 0 };
 
   constructor(
@@ -181,10 +182,17 @@ export class Stage {
 
   /** Attempts that go on after the client has its answer are given the time to add up. */
   async countAttempts(): Promise<void> {
-    for (let seen = 1; this.attempts > seen && this.attempts <= MOST_ATTEMPTS; await this.pause(this.backOffMs)) {
-      seen = this.attempts;
+    const signs = (): number => this.attempts + this.#newCalls;
+    for (let seen = 1; signs() > seen && this.attempts <= MOST_ATTEMPTS; await this.pause(this.backOffMs)) {
+      seen = signs();
     }
     this.facts.attempts = this.attempts;
+    this.#newCallsCounted = this.#newCalls;
+  }
+
+  /** On a busy machine, the first call of a storm may come only after the count. */
+  async recountAttempts(): Promise<void> {
+    if (this.#newCalls > this.#newCallsCounted) await this.countAttempts();
   }
 
   /** Makes a healthy request. It tries again for a while, since a client library may back off before it reconnects. */
@@ -228,12 +236,19 @@ export class Stage {
     return (Math.max(...rounds) - (this.facts.requests - this.#start.requests - this.crowd)) / this.crowd;
   }
 
-  get #strays(): number {
-    const { calls, bareConnections } = this.upstreams;
-    const strays = calls.filter(
+  get #strayCalls(): number {
+    return this.upstreams.calls.filter(
       ({ kind, exchange }) => (kind === 'stray' || kind === 'shared') && !exchange.route?.background,
-    );
-    return strays.length + Math.max(0, bareConnections - this.#start.bareConnections);
+    ).length;
+  }
+
+  get #strays(): number {
+    return this.#strayCalls + Math.max(0, this.upstreams.bareConnections - this.#start.bareConnections);
+  }
+
+  /** Stray calls of a subject that made none while idle. The first few count as a slow poll's, but may begin a storm. */
+  get #newCalls(): number {
+    return this.baseline.patterns.idle.arrivals > 0 || this.#isBrisk ? 0 : Math.min(this.#strayCalls, MOST_ATTEMPTS);
   }
 
   /** A subject that is retrying is not hanging, so each attempt earns more time, enough for a back-off that doubles. */

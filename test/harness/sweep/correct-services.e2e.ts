@@ -39,7 +39,10 @@ t.test('calls in the background', async (t) => {
     ['bounded'],
     'retries that look like polls',
   );
-  t.same((await sweep(t, storm, only('upstream/close/start/once'))).broke, ['bounded']);
+  // It starts slowly, as any does on a busy machine.
+  const slowStorm = storm.replace('.finally(again)', '.finally(() => sleep(20).then(again))');
+  for (const code of [storm, slowStorm])
+    t.same((await sweep(t, code, [...only('upstream/close/start/once'), '--grace', '2s'])).broke, ['bounded']);
 });
 
 t.test('a balancer gets faults at each upstream', async (t) => {
