@@ -3,7 +3,7 @@ import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { InputError } from '../../basics/input/input-error.ts';
-import { isInside } from './paths.ts';
+import { isInside } from '../../basics/paths.ts';
 
 const LARGEST_BYTES = 32 * 1024 * 1024;
 

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, type Dirent } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { InputError } from '../../basics/input/input-error.ts';
-import { isInside } from './paths.ts';
+import { isInside } from '../../basics/paths.ts';
 
 const MOST_ENTRIES = 200_000;
 const LEFT_OUT = new Set(['.git', '.soak', '.tap']);

@@ -164,7 +164,7 @@ function pidAt(folder: string): number {
   return folder === '/proc/self' ? process.pid : Number(basename(folder));
 }
 
-function unlessGone<T>(read: () => T, otherwise: T): T {
+export function unlessGone<T>(read: () => T, otherwise: T): T {
   try {
     return read();
   } catch {

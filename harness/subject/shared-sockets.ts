@@ -2,7 +2,8 @@
 // reach from here, though this network namespace does not list it.
 import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { processFolders, textOf } from '../process/proc.ts';
+import { isInside } from '../../basics/paths.ts';
+import { processFolders, textOf, unlessGone } from '../process/proc.ts';
 import { unixListeners } from './socket-tables.ts';
 
 /** `root` is the folder of the device's file system that is seen at `point`. */
@@ -26,25 +27,17 @@ export function socketsOfContainers(): string[] {
 }
 
 function placesOf(path: string, theirs: Mount[], own: Mount[]): string[] {
-  const mount = theirs.findLast(({ point }) => isWithin(point, path));
+  const mount = theirs.findLast(({ point }) => isInside(point, path));
   if (!mount) return [];
   const onDevice = join(mount.root, relative(mount.point, path));
   return own
-    .filter(({ device, root }) => device === mount.device && isWithin(root, onDevice))
+    .filter(({ device, root }) => device === mount.device && isInside(root, onDevice))
     .map(({ root, point }) => join(point, relative(root, onDevice)));
-}
-
-function isWithin(folder: string, path: string): boolean {
-  return `${path}/`.startsWith(join(folder, '/'));
 }
 
 /** It is the same for all processes of one network namespace, and unlike ns/net any user may look at it. */
 function tableOf(folder: string): number | undefined {
-  try {
-    return statSync(`${folder}/net/unix`).ino;
-  } catch {
-    return undefined;
-  }
+  return unlessGone(() => statSync(`${folder}/net/unix`).ino, undefined);
 }
 
 function mountsOf(folder: string): Mount[] {
